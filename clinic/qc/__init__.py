@@ -1,0 +1,1 @@
+"""Pure functions from data to results. Nothing here knows of agents."""
