@@ -3,15 +3,17 @@
 TYPE_CHECKING = False  # Importing `typing` would slow every start of the command line.
 if TYPE_CHECKING:
     from clinic.config import Config
+    from clinic.datasets.readers import read_dataset
     from clinic.errors import ClinicError
 
 __version__ = "0.1.0"
 
-__all__ = ["ClinicError", "Config"]
+__all__ = ["ClinicError", "Config", "read_dataset"]
 
 _HOMES = {
     "ClinicError": "errors",
     "Config": "config",
+    "read_dataset": "datasets.readers",
 }
 
 

@@ -29,7 +29,7 @@ def add_reading(parser: ArgumentParser) -> None:
         help="the file to take where a folder holds a dataset in several formats",
     )
     add("--na", action="append", metavar="WORD", help="CSV: a word that is missing in any column")
-    add("--delimiter", choices=(",", ";", "tab"), metavar="CHAR", help="CSV: ',', ';' or tab")
+    add("--delimiter", choices=(*",;|", "tab"), metavar="CHAR", help="CSV: ',', ';', '|' or tab")
     add("--decimal", choices=(".", ","), metavar="CHAR", help="CSV: the decimal mark, '.' or ','")
     add("--date-order", type=str.lower, choices=("dmy", "mdy"), help="CSV: how to read 03/04/2024")
     add("--header-row", type=int, metavar="N", help="CSV: the line with the variable names")

@@ -18,7 +18,7 @@ class ReadOptions:
     encoding: str | None = None
     #: Words that stand for a missing value in any column of a CSV.
     na: tuple[str, ...] | None = None
-    delimiter: Literal[",", ";", "tab"] | None = None
+    delimiter: Literal[",", ";", "|", "tab"] | None = None
     decimal: Literal[".", ","] | None = None
     date_order: Literal["dmy", "mdy"] | None = None
     #: The 1-based line of a CSV that holds the variable names.

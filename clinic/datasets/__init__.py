@@ -1,0 +1,1 @@
+"""Datasets with SAS's values, their readers, their specifications and the catalog of names."""
