@@ -18,7 +18,7 @@ from clinic.settings.independence import IndependenceSettings, PairSettings
 from clinic.settings.logs import LogSettings
 from clinic.settings.model import ModelSettings
 from clinic.settings.read import ReadSettings
-from clinic.settings.serve import ServeSettings
+from clinic.settings.serve import MIN_TOKEN_CHARS, ServeSettings
 from clinic.settings.study import StudySettings
 from clinic.settings.tables import TableSettings
 
@@ -55,12 +55,35 @@ class Config:
         config = cls()
         if path is not None:
             config = from_plain(cls, read_toml(path), str(path), Path(path).parent)
+            _refuse_secrets(config, path)
         return _under_environment(config, os.environ if env is None else env)
 
     def override(self, section: str, **values: Any) -> "Config":
-        """A copy with these keys of one section changed. None, a flag not given, changes nothing."""
+        """A copy with these keys of one section changed. None (a flag not given) changes none."""
         given = {key: value for key, value in values.items() if value is not None}
         return replace(self, **{section: replace(getattr(self, section), **given)})
+
+    def validate_for_prod(self) -> list[str]:
+        """All that makes these settings unfit for a shared service, each with its cure."""
+        serve, model = self.serve, self.model
+        unfit = {
+            "The mock model is in use. Set url under [model].": model.url is None,
+            "The remote model is reached without TLS. Give it an https address.": (
+                model.remote and not str(model.url).lower().startswith("https:")
+            ),
+            "No token is set. Set CLINIC_SERVE_TOKENS to PERSON=TOKEN,...": not serve.tokens,
+            f"A weak token: {', '.join(serve.weak_tokens())}. "
+            f"Give each person at least {MIN_TOKEN_CHARS} random characters.": serve.weak_tokens(),
+            "Running as root. Use an account with no special rights.": (
+                hasattr(os, "geteuid") and os.geteuid() == 0
+            ),
+            f"The audit folder {self.study.out} cannot be written. Choose another with --out.": (
+                not _is_writable(self.study.out)
+            ),
+            "No retention period. Set retention_days under [serve].": not serve.retention_days,
+            "No budget for a person. Set daily_tokens under [serve].": not serve.daily_tokens,
+        }
+        return [problem for problem, holds in unfit.items() if holds]
 
 
 def find_config(*folders: StrPath) -> Path | None:
@@ -77,6 +100,26 @@ def environment_names() -> Iterator[tuple[str, str, str]]:
             for key in fields(section.type):
                 name = key.metadata.get("env", f"CLINIC_{prefix}{key.name}".upper())
                 yield name, section.name, key.name
+
+
+def _refuse_secrets(config: Config, path: StrPath) -> None:
+    """The settings file goes into version control, and its hash into the evidence."""
+    for name, section, key in environment_names():
+        settings = getattr(config, section)
+        if settings.__dataclass_fields__[key].metadata.get("secret") and getattr(settings, key):
+            raise ClinicError(f"{path}, {section}.{key}: a secret. Move it to the variable {name}.")
+
+
+def _is_writable(folder: Path) -> bool:
+    """Found by trying, since permission bits tell little on Windows or a network drive."""
+    from tempfile import TemporaryFile
+
+    try:
+        existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        with TemporaryFile(dir=existing):
+            return True
+    except (OSError, StopIteration):
+        return False
 
 
 def _under_environment(config: Config, env: Mapping[str, str]) -> Config:
