@@ -1,0 +1,1 @@
+"""The catalogue of rules, and the variables of the standard."""
