@@ -1,0 +1,1 @@
+"""The agent runtime. It knows nothing clinical, and its guarantees hold with any model."""
