@@ -1,0 +1,1 @@
+"""Whether the two sides of a dual programming were independent, from what each one did."""

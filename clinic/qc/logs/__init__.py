@@ -1,0 +1,1 @@
+"""Checks of SAS and R logs."""
