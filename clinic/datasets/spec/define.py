@@ -24,7 +24,8 @@ from clinic.datasets.values import VarType
 from clinic.errors import ClinicError
 from clinic.files import read_bytes
 
-MAX_REFERENCES = 500_000
+#: A definition counts each time that it is referred to: its letters, and 100 for each element.
+MAX_EXPANDED_LETTERS = 100_000_000
 
 _PREFIXES = {
     "http://www.cdisc.org/ns/odm/v1.2": "",
@@ -75,7 +76,7 @@ class _Define:
             for ref in group.findall("ItemRef"):
                 self.owners[ref.get("ItemOID")][_name(group)] = None
         self.problems: list[str] = []
-        self.n_references = 0
+        self.n_letters = 0
 
     def dataset(self, group: Element) -> DatasetSpec:
         name, self.problems = _name(group), []
@@ -108,15 +109,19 @@ class _Define:
             tuple(dict.fromkeys(self.problems)),
         )
 
-    def _follow(self, tag: str, oid: str | None) -> Element:
-        element = self.elements.get((tag, oid))
-        # Definitions are shared, so a small file can refer to a long one many times over.
-        self.n_references += 1 if element is None else 1 + len(element)
-        if self.n_references > MAX_REFERENCES:
+    def _find(self, tag: str, oid: str | None) -> Element | None:
+        element = self.elements.get((tag, oid)) if oid else None
+        for part in () if element is None else element.iter():
+            self.n_letters += 100 + len(part.text or "") + sum(map(len, part.attrib.values()))
+        if self.n_letters > MAX_EXPANDED_LETTERS:
             raise ClinicError(
-                f"{self.path}: its references expand past the limit of {MAX_REFERENCES:,} "
-                "elements. Check that it is the right file, or split it."
+                f"{self.path}: its references expand past the limit of {MAX_EXPANDED_LETTERS:,} "
+                "letters. Check that it is the right file, or split it."
             )
+        return element
+
+    def _follow(self, tag: str, oid: str | None) -> Element:
+        element = self._find(tag, oid)
         if element is None:
             raise _Unusable(f"there is no {tag.removeprefix('{def}')} with the OID {oid!r}")
         return element
@@ -160,13 +165,13 @@ class _Define:
         )
 
     def _method(self, ref: Element, item: Element) -> str:
-        old = self.elements.get(("{def}ComputationMethod", item.get("{def}ComputationMethodOID")))
+        old = self._find("{def}ComputationMethod", item.get("{def}ComputationMethodOID"))
         if old is not None:
             return (old.text or "").strip()
-        return _label(self.elements.get(("MethodDef", ref.get("MethodOID"))))
+        return _label(self._find("MethodDef", ref.get("MethodOID")))
 
     def _comment(self, element: Element) -> str:
-        shared = self.elements.get(("{def}CommentDef", element.get("{def}CommentOID")))
+        shared = self._find("{def}CommentDef", element.get("{def}CommentOID"))
         return _label(shared) or element.get("Comment", "").strip()
 
     def _add_value_level(
@@ -215,7 +220,6 @@ class _Define:
 
     def _condition(self, check: Element, dataset: str) -> Condition:
         oid, word = check.get("{def}ItemOID"), check.get("Comparator", "").strip().upper()
-        self.n_references += len(check)
         variable = _name(self._follow("ItemDef", oid))
         values = tuple((value.text or "").strip() for value in check.findall("CheckValue"))
         if word not in Comparator.__members__ or not values:
