@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedReader
 from pathlib import Path
-from typing import BinaryIO
 
 from clinic.errors import ClinicError
 
@@ -15,7 +15,7 @@ MAX_TEXT_BYTES = 512 * 2**20
 
 
 @contextmanager
-def reading(path: StrPath) -> Iterator[BinaryIO]:
+def reading(path: StrPath) -> Iterator[BufferedReader]:
     """Open a file for reading its bytes."""
     try:
         with open(path, "rb") as stream:
@@ -60,7 +60,7 @@ def file_digest(path: StrPath) -> str:
     import hashlib  # Slow to import, and most commands hash no file.
 
     with reading(path) as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def write_atomic(path: StrPath, content: str | bytes) -> None:

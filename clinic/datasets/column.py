@@ -108,19 +108,21 @@ class Coder(Generic[T]):
 
     def __init__(self) -> None:
         self._index: defaultdict[T, int] = defaultdict(count().__next__)
-        self._codes: bytearray | array[int] = bytearray()
+        self._narrow = bytearray()
+        self._wide = array("I")
 
     def extend(self, cells: Sequence[T]) -> None:
         # One itemgetter looks up a whole block at twice the speed of `map`.
         index = self._index
         codes = itemgetter(*cells)(index) if len(cells) > 1 else [index[cell] for cell in cells]
-        if len(index) > 256 and isinstance(self._codes, bytearray):
-            self._codes = array("I", iter(self._codes))
-        self._codes += bytes(codes) if isinstance(self._codes, bytearray) else array("I", codes)  # type: ignore[arg-type]
+        if len(index) <= 256:
+            self._narrow += bytes(codes)
+        else:
+            self._wide += array("I", codes)
 
     def column(self) -> Column[T]:
-        codes = self._codes
-        return Column(list(self._index), bytes(codes) if isinstance(codes, bytearray) else codes)
+        codes = array("I", iter(self._narrow)) + self._wide if self._wide else bytes(self._narrow)
+        return Column(list(self._index), codes)
 
 
 def rows_of(mask: Mask) -> list[int]:

@@ -81,7 +81,9 @@ def find_layout(path: Path, lines: list[str], options: ReadOptions) -> Layout:
     needless = re.compile(rf'{QUOTED}[^"\r\n{re.escape(delimiter)}]+').fullmatch
     quoting = any(needless(cell) and cell != f"{QUOTED}NA" for cell in (*header.marked, *cells))
     quotes_text = quoting and bool(bare) and all(map(_BARE_IN_R.fullmatch, bare))
-    quoted = {i for row in rows for i, cell in enumerate(row.marked) if quotes_text and needless(cell)}
+    quoted = {
+        i for row in rows for i, cell in enumerate(row.marked) if quotes_text and needless(cell)
+    }
     names = _names(path, header, rows, row_names=0 in quoted)
     quotes_all = quoting and not bare
     return Layout(
@@ -130,7 +132,9 @@ def _header_index(path: Path, records: list[_Record]) -> int:
     below = next((r for r in top[index + 1 : index + 3] if r.n_names == len(r.cells)), None)
     if header.n_names < n_filled and below and "USUBJID" in map(str.upper, below.cells):
         return top.index(below)
-    if numbers or (index and (header.n_names * 2 <= n_filled or header is records[-1] and index > 3)):
+    if numbers or (
+        index and (header.n_names * 2 <= n_filled or (header is records[-1] and index > 3))
+    ):
         line = header.first_line if numbers and not index else top[0].first_line
         raise ClinicError(
             f"{path} line {line:,}: this does not look like a header with a name for each "

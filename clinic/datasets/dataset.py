@@ -90,7 +90,9 @@ class Dataset:
         lengths = {len(column) for column in coded.values()}
         if len(lengths) > 1:
             raise ClinicError(f"{name}: the columns are not all of one length.")
-        found = tuple(declared.get(key.upper()) or Variable(key, _type(coded[key])) for key in coded)
+        found = tuple(
+            declared.get(key.upper()) or Variable(key, _type(coded[key])) for key in coded
+        )
         source = Memory({key.upper(): column for key, column in coded.items()})
         return Dataset(name, found, max(lengths, default=0), source, label)
 

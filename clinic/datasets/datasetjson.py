@@ -1,4 +1,4 @@
-"""CDISC Dataset-JSON 1.1: one object (.json), a row a line (.ndjson), or that compressed (.dsjc)."""
+"""CDISC Dataset-JSON 1.1: one object (.json), or a row a line (.ndjson; compressed, .dsjc)."""
 
 import json
 import math
@@ -26,7 +26,9 @@ MAX_EXPANSION = 400
 _CHUNK = 2**18
 _NUMERIC = ("integer", "float", "double", "decimal", "boolean")
 _DECIMAL = re.compile(r"[-+]?((\d+|\d{1,3}(,\d{3})+)(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
-_SIGNATURE = re.compile(rb'"(datasetJSONVersion|itemGroupOID|itemOID)"\s*:\s*"|"rows"\s*:\s*\[\s*\[')
+_SIGNATURE = re.compile(
+    rb'"(datasetJSONVersion|itemGroupOID|itemOID)"\s*:\s*"|"rows"\s*:\s*\[\s*\['
+)
 _AGAIN = "Export or copy it again."
 
 
@@ -38,10 +40,10 @@ def looks_like_dataset(path: Path) -> bool:
 
 def read_json(path: Path) -> Dataset:
     head = _parse(read_bytes(path, MAX_JSON_BYTES), path, 1)
-    rows = head.pop("rows", None) if isinstance(head, dict) else None
-    if not isinstance(rows, list | None):
+    rows = (head.pop("rows", None) or []) if isinstance(head, dict) else []
+    if not isinstance(rows, list):
         raise ClinicError(f"{path}: 'rows' is not a list. {_AGAIN}")
-    return _dataset(path, head, (rows[i : i + 1024] for i in range(0, len(rows or ()), 1024)))
+    return _dataset(path, head, (rows[i : i + 1024] for i in range(0, len(rows), 1024)))
 
 
 def read_ndjson(path: Path, compressed: bool = False) -> Dataset:
@@ -63,7 +65,9 @@ def _inflated(chunks: Iterator[bytes], path: Path) -> Iterator[bytes]:
             try:
                 data = inflater.decompress(chunk, _CHUNK)
             except zlib.error as error:
-                raise ClinicError(f"{path}: damaged, or not compressed ({error}). {_AGAIN}") from None
+                raise ClinicError(
+                    f"{path}: damaged, or not compressed ({error}). {_AGAIN}"
+                ) from None
             n_out += len(data)
             if n_out > max(MAX_LINE_BYTES, MAX_EXPANSION * n_in):
                 raise ClinicError(
@@ -180,7 +184,9 @@ def _check_fields(place: str, table: dict[str, Any], **kinds: type) -> None:
     for key, kind in kinds.items():
         if table.get(key) is not None and type(table[key]) is not kind:
             wanted = "text" if kind is str else "a whole number"
-            raise ClinicError(f"{place}: {key!r} must be {wanted}, not {table[key]!r:.40}. {_AGAIN}")
+            raise ClinicError(
+                f"{place}: {key!r} must be {wanted}, not {table[key]!r:.40}. {_AGAIN}"
+            )
 
 
 def _refuse_row(path: Path, rows: list[Any], before: int, width: int) -> NoReturn:
@@ -217,7 +223,11 @@ def _decode(
         column = raw.map(_text)
         odd = {_text(cell) for cell in raw.values if not isinstance(cell, str | None)}
         return column, report(
-            WRONG_TYPE, column=column, misfits=odd.__contains__, fault=f"{fault} a number", cure=cure
+            WRONG_TYPE,
+            column=column,
+            misfits=odd.__contains__,
+            fault=f"{fault} a number",
+            cure=cure,
         )
     column = raw.map(partial(_number, variable.kind))
     report = partial(report, column=column, cure=cure)
@@ -247,4 +257,6 @@ def _number(kind: Kind | None, cell: Any) -> Value:
     if cell is None:
         return None
     exact = abs(cell) < 2**1023 and float(cell) == cell
-    return float(cell) + 0.0 if exact or (type(cell) is float and math.isfinite(cell)) else str(cell)
+    return (
+        float(cell) + 0.0 if exact or (type(cell) is float and math.isfinite(cell)) else str(cell)
+    )

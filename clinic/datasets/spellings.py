@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from clinic.datasets.values import Kind, day_number
 
+# Not from `calendar`, whose names follow the locale.
 _MONTHS = (
-    "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER".split()
+    *("JANUARY", "FEBRUARY", "MARCH", "APRIL", "MAY", "JUNE", "JULY"),
+    *("AUGUST", "SEPTEMBER", "OCTOBER", "NOVEMBER", "DECEMBER"),
 )
 _MONTH_NUMBERS = {word: n for n, name in enumerate(_MONTHS, 1) for word in (name, name[:3])}
 _CLOCK = r"(?P<h>\d{1,2}):(?P<mi>[0-5]\d)(?::(?P<s>[0-5]\d(?:[.,]\d+)?))? ?(?P<half>[AP]M)?"
@@ -42,7 +44,9 @@ class NumberSpelling:
             return number
         digits = plain.lstrip("+-")
         whole = digits.isdigit() and len(digits) < 400
-        return number if math.isfinite(number) and not (whole and int(digits) != abs(number)) else None
+        return (
+            number if math.isfinite(number) and not (whole and int(digits) != abs(number)) else None
+        )
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,10 @@ Value = float | str | Special | None
 EPOCH = datetime(1960, 1, 1)
 
 _FORMAT_KINDS = (
-    (Kind.DATETIME, r"DATETIME|DATEAMPM|MDYAMPM|DT[A-Z]+|([BE]|IS)8601D[NTXZ]|NLDATM[A-Z]*|EURDFDT"),
+    (
+        Kind.DATETIME,
+        r"DATETIME|DATEAMPM|MDYAMPM|DT[A-Z]+|([BE]|IS)8601D[NTXZ]|NLDATM[A-Z]*|EURDFDT",
+    ),
     (Kind.TIME, r"TIME|TIMEAMPM|TOD|HHMM|MMSS|HOUR|([BE]|IS)8601(T[MXZ]|LZ)|NLTIM[A-Z]*"),
     (
         Kind.DATE,
