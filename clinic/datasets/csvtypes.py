@@ -9,7 +9,7 @@ from pathlib import Path
 from clinic.datasets.column import Column
 from clinic.datasets.csvlayout import QUOTED, Layout
 from clinic.datasets.dataset import Dataset, Memory, Variable
-from clinic.datasets.misfits import STRAY_TEXT, misfit_finding
+from clinic.datasets.misfits import STRAY_TEXT, WRONG_TYPE, misfit_finding
 from clinic.datasets.spellings import Moment, NumberSpelling, parse_moment, parse_time
 from clinic.datasets.values import Kind, Special, Value, VarType, text_value
 from clinic.errors import ClinicError
@@ -29,7 +29,9 @@ _STANDARD_NUMBER = re.compile(
     r"A?AGE|AVAL|BASE|P?B?CHG|R2.+|ANR(LO|HI)|A\d+(LO|HI)|CNSR|ADURN|TRTDUR[DMY]?|.+DTM?|.*DY"
     r"|(A|..|SRC)SEQ|(PARAM|AVISIT|ATPT|TRT(\d\d)?[PA])N|.+GR\d+N|.+FN|VISITNUM|..STRESN|APERIOD"
 )
-_IDENTIFIER = re.compile(r"0\d+(\.\d+)*|[-+]?\d{16,}", re.ASCII)
+_IDENTIFIER = re.compile(r"0\d+(\.\d+)?|[-+]?\d{16,}", re.ASCII)
+# From 1998 to 2064 in Excel, but after 2058 in SAS.
+_EXCEL_SERIAL = re.compile(r"(3[6-9]|[45][0-9])[0-9]{3}")
 _MISSING: dict[str, Value] = {"": None, ".": None, "NA": None, **{str(s): s for s in Special}}
 
 
@@ -58,7 +60,7 @@ class TextColumns:
             path=self.path,
             file_format="csv",
             encoding=(self.options.encoding or "utf-8").removesuffix("-sig"),
-            findings=tuple(finding for pair in typed for finding in self._strays(*pair)),
+            findings=tuple(finding for pair in typed for finding in self._findings(*pair)),
         )
 
     def typed(self, name: str, declared: Variable | None) -> tuple[Variable, Column[Value]]:
@@ -186,8 +188,29 @@ class TextColumns:
         row = next(row for row, text in enumerate(self.texts[name]) if text.strip() == cell)
         return f"{self.path} line {self.lines[row]:,}: {cell!r} in {name.upper()}"
 
+    def _findings(self, variable: Variable, column: Column[Value]) -> list[Finding]:
+        if variable.type is not VarType.NUM:
+            return []
+        return self._strays(variable, column) + self._serial_dates(variable, column)
+
+    def _serial_dates(self, variable: Variable, column: Column[Value]) -> list[Finding]:
+        if not variable.key.endswith("DT"):
+            return []
+        written = next(raw for name, raw in self.texts.items() if name.upper() == variable.key)
+        serials = {float(cell) for cell in written.values if _EXCEL_SERIAL.fullmatch(cell)}
+        return misfit_finding(
+            WRONG_TYPE,
+            self.path.stem,
+            variable.key,
+            column,
+            serials.__contains__,
+            "holds counts of days that look like Excel's, which start in 1900 and not in 1960",
+            "Format the column as yyyy-mm-dd, and save it again.",
+            self.lines,
+        )
+
     def _strays(self, variable: Variable, column: Column[Value]) -> list[Finding]:
-        if variable.type is not VarType.NUM or str not in set(map(type, column.values)):
+        if str not in set(map(type, column.values)):
             return []
         what = variable.kind or "number"
         return misfit_finding(

@@ -188,7 +188,8 @@ class Expression:
         least = len(takes) - function.optional
         if len(terms) < least or (len(terms) > len(takes) and not function.repeats):
             more = " or more" if function.repeats else f" or {len(takes)}" * function.optional
-            raise self._error(f"{name} takes {least}{more} arguments, not {len(terms)}")
+            noun = "argument" if least == 1 and not more else "arguments"
+            raise self._error(f"{name} takes {least}{more} {noun}, not {len(terms)}")
         type_ = function.gives
         if type_ is None:
             terms, type_ = self._unify(terms)
