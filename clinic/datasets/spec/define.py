@@ -237,8 +237,9 @@ def _standards(root: Element) -> tuple[tuple[str, str], ...]:
 
 
 def _codelist(element: Element) -> Codelist:
+    """Terms lose their trailing blanks, even the no-break spaces that pad CDISC's own pilot."""
     terms = {
-        term.get("CodedValue", ""): _translated(term.find("Decode"))
+        term.get("CodedValue", "").rstrip(): _translated(term.find("Decode"))
         for term in element
         if term.tag in ("CodeListItem", "EnumeratedItem")
     }

@@ -71,7 +71,8 @@ class _Row:
                 f"{self.path}, {self.place}: the formula {text:.60} was saved without its result. "
                 "Open the workbook in Excel or LibreOffice and save it again."
             )
-        return text.strip()
+        # A leading blank can be a part of a term, as it can of a value.
+        return text.rstrip() if heading == "term" else text.strip()
 
     def needed(self, heading: str) -> str:
         if not (text := self[_folded(heading)]):

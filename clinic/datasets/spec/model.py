@@ -92,9 +92,11 @@ class VariableSpec:
 
     def as_variable(self) -> Variable:
         is_number = self.type is VarType.NUM
+        # ADaM's dates are numbers by their names, whatever word the spec has for them.
+        is_open = self.data_type in _MOMENT_TYPES and self.name.endswith(("DT", "TM"))
         return Variable(
             self.name,
-            self.type,
+            None if is_open and not is_number else self.type,
             self.label or None,
             None if is_number else self.length,
             self.format or None,

@@ -59,10 +59,11 @@ _CHECKS = {
     ): attributes.types,
     SpecRule(
         "SP0007",
-        "Each character variable has the spec's length",
-        _WARNING,
-        "Lengths count bytes. The spec's length of a number counts digits, and is not checked.",
-    ): attributes.lengths,
+        "Text has the spec's length",
+        _ERROR,
+        "A value that is longer, in bytes, is an error, also at the value level. A stored length "
+        "that merely differs is a warning. The length of a number is not checked.",
+    ): contents.lengths,
     SpecRule(
         "SP0008",
         "The dataset and its variables have the spec's labels",
@@ -97,25 +98,19 @@ _CHECKS = {
     ): contents.data_types,
     SpecRule(
         "SP0014",
-        "No text is longer than the spec's length",
-        _ERROR,
-        "Such a value is cut when the spec is applied. Value-level metadata is checked too.",
-    ): contents.value_lengths,
-    SpecRule(
-        "SP0015",
         "Each code stands beside its own decode",
         _ERROR,
         "It fails where RACE, beside RACEN, holds the decode of another code. PARAMCD and PARAM "
         "are checked alike. A decode that is merely worded otherwise does not fail.",
     ): contents.decodes,
     SpecRule(
-        "SP0016",
+        "SP0015",
         "What is declared to have no data has none",
         _WARNING,
         "Define-XML 2.1 declares this with HasNoData, for a dataset or for a variable.",
     ): contents.no_data,
     SpecRule(
-        "SP0017",
+        "SP0016",
         "All that the spec says of the dataset can be used",
         _WARNING,
         "A codelist that is not defined, or a where clause that cannot be read, checks nothing.",

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from clinic.datasets.spec.model import sas_format
 from clinic.datasets.values import VarType, kind_of_format
 from clinic.qc.findings import listed, quoted
-from clinic.qc.spec.context import MAX_LISTED, Context, Fault, listing, needs
-from clinic.results import counted
+from clinic.qc.spec.context import MAX_LISTED, Context, Fault, differing, listing, needs
+from clinic.results import Severity, counted
 
 _TYPE_WORDS = {VarType.NUM: "numeric", VarType.CHAR: "character", None: ""}
 
@@ -50,22 +50,11 @@ def types(context: Context) -> Iterator[Fault]:
     pairs = [(v, item) for v, item in context.pairs if is_typed and v.type and item.type]
     needs(pairs, "the file holds no types")
     wrong = {
-        item.name: f"is {_TYPE_WORDS[variable.type]}, not {_TYPE_WORDS[item.type]} ({item.data_type})"
-        for variable, item in pairs
-        if variable.type is not item.type
+        item.name: f"is {_TYPE_WORDS[v.type]}, not {_TYPE_WORDS[item.type]} ({item.data_type})"
+        for v, item in pairs
+        if v.type is not item.type
     }
-    yield from listing(_differ("type", len(wrong), context), wrong)
-
-
-def lengths(context: Context) -> Iterator[Fault]:
-    sizes = [
-        (item.name, variable.length, item.length)
-        for variable, item in context.pairs
-        if variable.type is item.type is VarType.CHAR and variable.length and item.length
-    ]
-    needs(sizes, "the file or the spec holds no lengths")
-    wrong = {name: f"is {found}, not {wanted}" for name, found, wanted in sizes if found != wanted}
-    yield from listing(_differ("length", len(wrong), context), wrong)
+    yield from listing(differing("type", len(wrong), context), wrong)
 
 
 def labels(context: Context) -> Iterator[Fault]:
@@ -76,10 +65,11 @@ def labels(context: Context) -> Iterator[Fault]:
     }
     own, declared = context.dataset.label, context.declared.label
     needs([pairs, own is not None and declared], "the file or the spec holds no labels")
-    if own is not None and declared and (text := _label_difference(own, declared)):
-        yield Fault(f"The dataset's label differs from {context.source}: the dataset {text}.")
+    if own is not None and declared and _label_difference(own, declared):
+        found = f"The dataset's label is {quoted(own)}" if own else "The dataset has no label"
+        yield Fault(f"{found}, but {context.source} gives {quoted(declared)}.")
     wrong = {name: text for name, pair in pairs.items() if (text := _label_difference(*pair))}
-    yield from listing(_differ("label", len(wrong), context), wrong)
+    yield from listing(differing("label", len(wrong), context), wrong)
 
 
 def formats(context: Context) -> Iterator[Fault]:
@@ -94,9 +84,9 @@ def formats(context: Context) -> Iterator[Fault]:
             wrong[item.name] = f"has {found or 'none'}, not {item.format}".removesuffix(".")
         else:
             unformatted[item.name] = f"({item.format})"
-    yield from listing(_differ("format", len(wrong), context), wrong)
+    yield from listing(differing("format", len(wrong), context), wrong)
     opening = f"{context.source} gives a display format that the dataset does not store"
-    yield from listing(opening, unformatted, is_note=True)
+    yield from listing(opening, unformatted, Severity.NOTE)
 
 
 def usable(context: Context) -> Iterator[Fault]:
@@ -112,15 +102,10 @@ def usable(context: Context) -> Iterator[Fault]:
         yield Fault(f"{opening} {' '.join(problems[:10])}{more}", items=problems)
 
 
-def _differ(attribute: str, n_variables: int, context: Context) -> str:
-    verb = "differs" if n_variables == 1 else "differ"
-    return f"{counted(n_variables, attribute)} {verb} from {context.source}"
-
-
 def _label_difference(found: str, wanted: str) -> str:
     if found.split() == wanted.split():
         return ""
-    return f"has {quoted(found) if found else 'none'}, not {quoted(wanted)}"
+    return f"has {repr(found) if found else 'none'}, not {wanted!r}"
 
 
 def _longest_rising(numbers: Sequence[int]) -> set[int]:

@@ -9,7 +9,7 @@ from clinic.datasets.dataset import Variable
 from clinic.datasets.spec import VariableSpec
 from clinic.datasets.values import Value, VarType, is_missing
 from clinic.qc.findings import MAX_EXAMPLES, listed, quoted
-from clinic.qc.spec.context import Context, Fault, Skipped, needs
+from clinic.qc.spec.context import Context, Fault, Skipped, differing, listing, needs
 from clinic.qc.spec.selection import (
     NUMBER,
     plain,
@@ -18,7 +18,7 @@ from clinic.qc.spec.selection import (
     term_value,
     unknown_variables,
 )
-from clinic.results import counted
+from clinic.results import Severity, counted
 
 # ISO 8601 as CDISC uses it: any part may be left off the end, or be a hyphen where it is unknown.
 _CLOCK = r"([01]\d|2[0-4]|-)(:([0-5]\d|-)(:[0-5]\d([.,]\d+)?)?)?(Z|[-+]\d\d(:?\d\d)?)?"
@@ -84,7 +84,7 @@ def data_types(context: Context) -> Iterator[Fault | Skipped]:
     return _check(context, demand, "the spec has no integers, and no dates or numbers as text")
 
 
-def value_lengths(context: Context) -> Iterator[Fault | Skipped]:
+def lengths(context: Context) -> Iterator[Fault | Skipped]:
     encoding = context.dataset.encoding
     is_stored = context.dataset.file_format in ("xpt", "xpt8", "sas7bdat")
 
@@ -101,7 +101,17 @@ def value_lengths(context: Context) -> Iterator[Fault | Skipped]:
             fault,
         )
 
-    return _check(context, demand, "the spec gives no lengths of text")
+    too_long: set[str] = set()
+    for result in _check(context, demand, "the spec gives no lengths of text"):
+        too_long.update(result.variables if isinstance(result, Fault) else ())
+        yield result
+    wrong = {
+        item.name: f"is {variable.length}, not {item.length}"
+        for variable, item in context.pairs
+        if variable.type is item.type is VarType.CHAR and variable.length and item.length
+        if variable.length != item.length and item.name not in too_long
+    }
+    yield from listing(differing("length", len(wrong), context), wrong, Severity.WARNING)
 
 
 def no_data(context: Context) -> Iterator[Fault | Skipped]:
@@ -138,7 +148,8 @@ def decodes(context: Context) -> Iterator[Fault]:
         if rows := rows_of(both.mask(wrong.__contains__)):
             yield Fault(
                 f"{variable.key} and {partner} contradict the codelist {codelist.name!r} of "
-                f"{context.source} on {counted(len(rows), 'row')}: {listed(wrong.values(), limit=3)}.",
+                f"{context.source} on {counted(len(rows), 'row')}: "
+                f"{listed(wrong.values(), limit=3)}.",
                 (variable.key, partner),
                 rows,
             )
@@ -146,7 +157,6 @@ def decodes(context: Context) -> Iterator[Fault]:
 
 def _check(context: Context, demands: _Demands, nothing: str) -> Iterator[Fault | Skipped]:
     """Hold each variable to its own demand, and then to those of its value-level metadata."""
-    # A variable of the wrong type is one fault, which has its own rule.
     wanted = [
         (
             variable,
@@ -154,7 +164,6 @@ def _check(context: Context, demands: _Demands, nothing: str) -> Iterator[Fault 
             [(v, demands(variable, v.item)) for v in item.value_level],
         )
         for variable, item in context.pairs
-        if variable.type is item.type or item.type is None or variable.type is None
     ]
     wanted = [(v, own, parts) for v, own, parts in wanted if own or any(d for _, d in parts)]
     needs(wanted, nothing)

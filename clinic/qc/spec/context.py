@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from clinic.datasets.dataset import Dataset, Variable
 from clinic.datasets.spec import DatasetSpec, VariableSpec
 from clinic.qc.findings import make_finding
-from clinic.results import Finding, RuleStatus, Severity, digest_of
+from clinic.results import Finding, RuleStatus, Severity, counted, digest_of
 
 MAX_LISTED = 50
 
@@ -38,8 +38,8 @@ class Fault:
     rows: Sequence[int] = ()
     #: The rows that make the best examples.
     telling: Sequence[int] = ()
-    #: Worth knowing, but nothing to mend.
-    is_note: bool = False
+    #: Where it is not the rule's own.
+    severity: Severity | None = None
     #: Every item of a list that the message may have cut short.
     items: Sequence[str] = ()
 
@@ -89,7 +89,7 @@ class Context:
         return outcomes or [SpecOutcome(rule.id, RuleStatus.PASSED)]
 
     def _finding(self, rule: SpecRule, fault: Fault) -> Finding:
-        severity = Severity.NOTE if fault.is_note else rule.severity
+        severity = fault.severity or rule.severity
         about = (fault.message, fault.variables, fault.rows)
         finding = make_finding(rule.id, severity, self.dataset, *about, telling=fault.telling)
         if not fault.items:
@@ -97,11 +97,19 @@ class Context:
         return replace(finding, digest=digest_of(rule.id, finding.dataset, list(fault.items)))
 
 
-def listing(opening: str, items: Mapping[str, str], is_note: bool = False) -> Iterator[Fault]:
+def listing(
+    opening: str, items: Mapping[str, str], severity: Severity | None = None
+) -> Iterator[Fault]:
     """One fault for all the variables in `items`, each with what is amiss. None, for none."""
     if items:
         parts = [f"{name} {text}" for name, text in items.items()]
-        yield Fault(f"{opening}: {_joined(parts)}.", list(items), is_note=is_note, items=parts)
+        yield Fault(f"{opening}: {_joined(parts)}.", list(items), severity=severity, items=parts)
+
+
+def differing(attribute: str, n_variables: int, context: Context) -> str:
+    """`2 labels differ from define.xml`."""
+    verb = "differs" if n_variables == 1 else "differ"
+    return f"{counted(n_variables, attribute)} {verb} from {context.source}"
 
 
 def needs(things: Iterable[object], reason: str) -> None:
