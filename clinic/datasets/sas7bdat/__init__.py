@@ -4,10 +4,10 @@ SAS does not document the format. So whatever is not known is refused, and the r
 must number what the file states.
 """
 
-import codecs
 import math
 import struct
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import compress, count
 from operator import not_
@@ -17,9 +17,10 @@ from clinic.datasets.column import Column
 from clinic.datasets.dataset import Dataset, Variable
 from clinic.datasets.fixedwidth import FixedWidth, stamp_of
 from clinic.datasets.sas7bdat.header import declared_encoding, read_header
-from clinic.datasets.sas7bdat.metadata import Metadata
+from clinic.datasets.sas7bdat.metadata import Metadata, cut_text
 from clinic.datasets.sas7bdat.rows import Rows, survey
 from clinic.datasets.values import Special, Value, VarType
+from clinic.errors import ClinicError
 from clinic.files import reading
 
 # A missing value is a NaN that holds its letter, or on Unix its place in SAS's order.
@@ -73,19 +74,11 @@ def ieee_numbers(order: str, cells: Sequence[bytes]) -> list[Value]:
 
 
 class _Source(FixedWidth):
-    def decode(self, variable: Variable, raw: Column[bytes]) -> Column[Value]:
-        if variable.type is VarType.CHAR and not b"".join(c[-1:] for c in raw.values).isascii():
-            cut = {cell: text for cell in raw.values if (text := self._cut_text(cell))}
-            if cut:
-                whole = super().decode(variable, raw.map(lambda c: b"" if c in cut else c))
-                return Column.of(cut.get(c, text) for c, text in zip(raw, whole, strict=True))
-        return super().decode(variable, raw)
-
-    def _cut_text(self, cell: bytes) -> str | None:
-        """SAS cuts text that is too long even inside a character, whose stump shows as U+FFFD."""
-        decoder = codecs.getincrementaldecoder(self.encoding)()
+    def _decode(self, variable: Variable, raw: Column[bytes], rows: Sequence[int]) -> Column[Value]:
         try:
-            text = decoder.decode(cell)
-        except UnicodeError:
-            return None
-        return f"{text}\ufffd" if decoder.getstate()[0] else None
+            return super()._decode(variable, raw, rows)
+        except ClinicError:
+            # Only text that fills its cell can have been cut: blanks after a stump still fail.
+            with suppress(UnicodeError):
+                return raw.map(lambda cell: cut_text(cell, self.encoding).rstrip(" \0") or None)
+            raise

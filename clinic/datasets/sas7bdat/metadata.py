@@ -93,13 +93,10 @@ class Metadata:
         return tuple(variables), fields
 
     def decode(self, raw: bytes, what: str) -> str:
-        """A label that SAS cut inside a character ends in U+FFFD."""
-        decoder = codecs.getincrementaldecoder(self.encoding)()
         try:
-            text = decoder.decode(raw.rstrip(b" \0"))
+            return cut_text(raw.rstrip(b" \0"), self.encoding)
         except UnicodeError:
             raise encoding_error(f"{self.header.path}, {what}", self.encoding) from None
-        return f"{text}\ufffd" if decoder.getstate()[0] else text
 
     def _variable(self, name: str, code: int, length: int, data: bytes) -> Variable:
         if not name or not ((code == 1 and 3 <= length <= 8) or (code == 2 and length)):
@@ -149,6 +146,13 @@ class Metadata:
             return struct.unpack_from(self.header.layout(fields), data, offset)
         except struct.error:
             raise self.header.damaged("a subheader is too short") from None
+
+
+def cut_text(raw: bytes, encoding: str) -> str:
+    """SAS cuts text that is too long even inside a character, whose stump shows as U+FFFD."""
+    decoder = codecs.getincrementaldecoder(encoding)()
+    text = decoder.decode(raw)
+    return f"{text}\ufffd" if decoder.getstate()[0] else text
 
 
 def _format(name: str, width: int, decimals: int) -> str:
