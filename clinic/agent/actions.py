@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from clinic.agent.schema import plain_problem, violations
 from clinic.records import to_plain
@@ -47,12 +48,13 @@ def _form(*required: str, **properties: Json) -> Json:
 
 
 _TEXT, _OBJECT, _FLAG = {"type": "string"}, {"type": "object"}, {"type": "boolean"}
-_CALL = _form("tool", tool=_TEXT, args=_OBJECT)
+_NAME = {"type": "string", "minLength": 1, "maxLength": 100}
+_CALL = _form("tool", tool=_NAME, args=_OBJECT)
 _TASK = _form(
     "id",
     "tool",
-    id=_TEXT,
-    tool=_TEXT,
+    id=_NAME,
+    tool=_NAME,
     args=_OBJECT,
     depends_on={"type": "array", "items": _TEXT},
     optional=_FLAG,
@@ -62,7 +64,7 @@ _TASK = _form(
 FORMS = {
     "tool": _CALL,
     "answer": _form("answer", answer={"type": "string", "pattern": r"\S"}, declined=_FLAG),
-    "plan": _form("plan", plan={"type": "array", "items": _TASK, "minItems": 1}),
+    "plan": _form("plan", plan={"type": "array", "items": _TASK, "minItems": 1, "maxItems": 200}),
 }
 
 
@@ -92,12 +94,12 @@ def parse_action(reply: object) -> Action:
     return Answer(data["answer"], data.get("declined", False))
 
 
-def _load(text: str) -> object:
+def _load(text: str) -> Any:
     fenced = re.fullmatch(r"```(?:json)?(.*)```", text.strip(), re.DOTALL)
     return _plain(json.loads(fenced[1] if fenced else text))
 
 
-def _plain(reply: object) -> object:
+def _plain(reply: object) -> Any:
     if isinstance(reply, Answer):
         return {"answer": reply.text, "declined": reply.declined}
     if isinstance(reply, Proposal):

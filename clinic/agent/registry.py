@@ -135,13 +135,16 @@ class ToolRegistry:
 
     def identity(self, name: str, args: Json) -> str:
         """The same text for calls that differ only in key order or in spelt-out defaults."""
+        return canonical([name, self.with_defaults(name, args)])
+
+    def with_defaults(self, name: str, args: Json) -> Json:
         parameters = self[name].parameters if name in self else {}
         defaults = {
             key: schema["default"]
             for key, schema in parameters.items()
             if isinstance(schema, Mapping) and "default" in schema
         }
-        return canonical([name, defaults | args])
+        return defaults | args
 
 
 def _words(given: Iterable[str]) -> tuple[str, ...]:

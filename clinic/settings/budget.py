@@ -21,6 +21,3 @@ class Budget:
             value = getattr(self, limit.name)
             if not isinstance(value, int | float) or not value >= 0:
                 raise ClinicError(f"{limit.name} must be a number, zero or more, not {value!r}.")
-
-
-BudgetSettings = Budget

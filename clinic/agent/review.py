@@ -1,0 +1,145 @@
+"""Judges a model's answer: every figure must be a fact, told of the thing that it belongs to."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count, groupby
+
+from clinic.agent.facts import Fact
+from clinic.agent.figures import figures, names_in, plain, tokens, visible
+from clinic.agent.guards import Guard, Screen, mentions, phrases
+from clinic.agent.state import AgentState
+from clinic.errors import nearest
+
+CITATION = re.compile(r"\{\{?([^{}\n]+)\}\}?")
+#: A citation alone on its line, which the runtime labels.
+LONE_CITATION = re.compile(rf"([ *•-]*){CITATION.pattern} *")
+
+MAX_PROBLEMS = 5
+
+_SENTENCE_END = re.compile(r"[.!?;](?= |$)|[。！？；\n]")
+_LIST_NUMBER = re.compile(r"^( *)(\d{1,2})(?:[.)] |、)", re.MULTILINE)
+# Stands for a citation in a sentence. `visible` has removed any that the model wrote.
+_SLOT = "\ue000"
+
+
+def tidied(text: str) -> str:
+    """The model's words as they will be judged and shown. A numbered list gets dashes."""
+    text = visible(text).strip()
+    numbers = [int(found[2]) for found in _LIST_NUMBER.finditer(text)]
+    counts_up = len(numbers) > 1 and all(map(int.__eq__, numbers, count(1)))
+    return _LIST_NUMBER.sub(r"\1- ", text) if counts_up else text
+
+
+class Review:
+    def __init__(self, state: AgentState, screen: Screen) -> None:
+        self.facts = state.facts
+        self._screen = screen
+        self._folded = {key.casefold(): fact for key, fact in self.facts.items()}
+        # Errors echo the model's own arguments, so they vouch for no name.
+        seen = [(step.result.data, step.result.options) for step in state.steps]
+        offered = [(tool.name, tool.description, tool.schema) for tool in screen.registry]
+        known = json.dumps([seen, offered, list(self.facts)], ensure_ascii=False, default=str)
+        self._allowed = tokens(screen.goal) | names_in(known)
+        self._rivals: dict[str, set[str]] = {name: set() for name in screen.identifying}
+        for fact in self.facts.values():
+            for aspect, value in fact.about.items():
+                self._rivals.setdefault(aspect, set()).add(plain(value))
+
+    def fact(self, key: str) -> Fact | None:
+        return self.facts.get(key.strip()) or self._folded.get(key.strip().casefold())
+
+    def is_tool(self, name: str) -> bool:
+        return name in self._screen.registry
+
+    def cited(self, text: str) -> list[Fact]:
+        return [fact for key in CITATION.findall(text) if (fact := self.fact(key))]
+
+    def figures(self, text: str) -> list[str]:
+        if Guard.FIGURES not in self._screen.guards:
+            return []
+        return list(figures(text, self._allowed, Guard.NUMBER_WORDS in self._screen.guards))
+
+    def problems(self, text: str) -> list[str]:
+        """What the model must mend before `tidied` text may be shown."""
+        unknown = [key for key in dict.fromkeys(CITATION.findall(text)) if not self.fact(key)]
+        if unknown:
+            return [self._unknown(key) for key in unknown[:MAX_PROBLEMS]]
+        problems = list(self._unbacked(text))
+        if Guard.ATTRIBUTION in self._screen.guards:
+            problems += self._misattributed(text)
+        return list(dict.fromkeys(problems))[:MAX_PROBLEMS]
+
+    def _unknown(self, key: str) -> str:
+        close = "".join(f" Did you mean {{{option}}}?" for option in nearest(key, self.facts)[:1])
+        return f"There is no fact {{{key[:80]}}}.{close}"
+
+    def _unbacked(self, text: str) -> Iterator[str]:
+        # A group such as `Week 24` may be named where one of its facts is cited.
+        groups = [plain(value) for fact in self.cited(text) for value in fact.about.values()]
+        worded = re.sub(phrases(g for g in groups if _is_worded(g)), " ", self._slotted(text))
+        for sentence, facts in self._sentences(worded, self.cited(text)):
+            own = phrases(plain(value) for fact in facts for value in fact.about.values())
+            for figure in list(dict.fromkeys(self.figures(re.sub(own, " ", sentence))))[:20]:
+                same = [key for key, fact in self.facts.items() if fact.shown == figure]
+                cure = f"Cite {{{same[0]}}} if you mean that" if same else "Cite a fact's {key}"
+                yield f"Do not write the figure {figure[:40]!r} yourself. {cure}, or leave it out."
+
+    def _misattributed(self, text: str) -> Iterator[str]:
+        prose = "\n".join(line for line in text.split("\n") if not LONE_CITATION.fullmatch(line))
+        if not (cited := self.cited(prose)):
+            return
+        # What a sentence without facts last spoke of, such as a heading, holds for the next.
+        topic: dict[str, list[str]] = {}
+        for sentence, facts in self._sentences(self._slotted(prose), cited):
+            for aspect in self._rivals:
+                named = self._named(aspect, sentence, facts)
+                owners = _runs([plain(f.about[aspect]) for f in facts if aspect in f.about])
+                if named:
+                    topic[aspect] = named if not facts and len(named) == 1 else []
+                elif owners:
+                    named = topic.get(aspect, [])
+                if facts and named and named != owners:
+                    yield _mismatch(aspect, named, facts)
+
+    def _named(self, aspect: str, sentence: str, facts: Sequence[Fact]) -> list[str]:
+        """The values of one aspect that a sentence names, in order."""
+        values = self._rivals[aspect]
+        # In "mean AGE by ARM", ARM names the grouping of the fact and is no rival of AGE.
+        others = {w for f in facts for pair in f.about.items() if pair[0] != aspect for w in pair}
+        own = {plain(f.about[aspect]).casefold() for f in facts if aspect in f.about}
+        spared = {word for word in map(plain, others) if word.casefold() not in own}
+        if aspect in self._screen.identifying:
+            sentence = re.sub(phrases(spared), " ", sentence)
+            values = values | set(self._screen.named(aspect, sentence))
+        ignored = {word.casefold() for word in spared}
+        return _runs([name for name in mentions(sentence, values | spared) if name not in ignored])
+
+    @staticmethod
+    def _slotted(text: str) -> str:
+        return plain(CITATION.sub(_SLOT, text))
+
+    @staticmethod
+    def _sentences(slotted: str, cited: Sequence[Fact]) -> Iterator[tuple[str, list[Fact]]]:
+        remaining = iter(cited)
+        for sentence in _SENTENCE_END.split(slotted):
+            yield sentence, [next(remaining) for _ in range(sentence.count(_SLOT))]
+
+
+def _is_worded(group: str) -> bool:
+    return not re.fullmatch(r"[\d.,]*", group)
+
+
+def _runs(names: Sequence[str]) -> list[str]:
+    return [name for name, _ in groupby(names, str.casefold)]
+
+
+def _mismatch(aspect: str, named: Sequence[str], facts: Sequence[Fact]) -> str:
+    def owner(about: Mapping[str, str]) -> str:
+        return about.get(aspect, f"no particular {aspect}")
+
+    belongs = ", ".join(f"{{{fact.key}}} belongs to {owner(fact.about)}" for fact in facts[:3])
+    return (
+        f"A sentence speaks of {', '.join(named[:3])}, but {belongs}. "
+        "Put each {key} on a line of its own, where it is labelled for you."
+    )
