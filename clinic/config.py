@@ -11,7 +11,7 @@ from typing import Any
 from clinic.errors import ClinicError, unknown_name
 from clinic.files import StrPath
 from clinic.records import from_plain, read_toml
-from clinic.settings.budget import BudgetSettings
+from clinic.settings.budget import Budget
 from clinic.settings.check import CheckSettings, UserRule
 from clinic.settings.compare import CompareSettings
 from clinic.settings.independence import IndependenceSettings, PairSettings
@@ -42,7 +42,7 @@ class Config:
     pairs: tuple[PairSettings, ...] = ()
     logs: LogSettings = field(default_factory=LogSettings)
     tables: tuple[TableSettings, ...] = ()
-    budget: BudgetSettings = field(default_factory=BudgetSettings)
+    budget: Budget = field(default_factory=Budget)
     model: ModelSettings = field(default_factory=ModelSettings)
     serve: ServeSettings = field(default_factory=ServeSettings)
 
