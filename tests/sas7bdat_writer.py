@@ -60,6 +60,8 @@ def write_sas7bdat(
         for subheader, kind in texts if amended else ():
             pages.add(subheader, _PLAIN, kind)
         pages.flush()
+        out.seek(HEADER_SIZE + page_size - len(subheaders[0][0]) + 15 * word)
+        out.write(pages.pack("W", pages.n_mixed_rows))
         out.seek(0)
         out.write(_header(dataset.name.upper().encode(encoding), pages, encoding))
     return Path(path)
@@ -129,7 +131,7 @@ class _Pages:
     def __init__(self, out, word, order, size):
         self.out, self.word, self.order, self.size = out, word, order, size
         self.subheader_type = 0x0000
-        self.count = 0
+        self.count = self.n_mixed_rows = 0
         self.items = []
         self.used = 0
 
@@ -159,6 +161,7 @@ class _Pages:
             end -= len(data)
             table += self.pack("WWBB", end, len(data), flag, kind) + bytes(self.word - 2)
         code = self.subheader_type if not rows else 0x0200 if self.items else 0x0100
+        self.n_mixed_rows += len(rows) if self.items else 0
         body = b"".join(rows)
         if "1" in marks:
             code |= 0x0080

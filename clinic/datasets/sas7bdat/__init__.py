@@ -19,7 +19,7 @@ from clinic.datasets.fixedwidth import FixedWidth, stamp_of
 from clinic.datasets.sas7bdat.header import declared_encoding, read_header
 from clinic.datasets.sas7bdat.metadata import Metadata, cut_text
 from clinic.datasets.sas7bdat.rows import Rows, survey
-from clinic.datasets.values import Special, Value, VarType
+from clinic.datasets.values import Special, Value
 from clinic.errors import ClinicError
 from clinic.files import reading
 
