@@ -124,8 +124,8 @@ def test_rare_and_undefined_commands():
 
 def test_numbers_that_sas_would_not_write():
     doubles = [struct.pack(">d", number) for number in (-0.0, math.inf, -math.inf, math.nan)]
-    found = ieee_numbers(">", [*doubles, bytes.fromhex("7ff8ff0000000000")])
-    assert list(map(str, found)) == ["0.0", "Inf", "-Inf", "None", "None"]
+    found = ieee_numbers(">", [*doubles, b"\x7f\xf8\xff" + bytes(5), b"\x7f\xf8\xbe" + bytes(5)])
+    assert list(map(str, found)) == ["0.0", "Inf", "-Inf", "None", "None", ".A"]
 
 
 @pytest.mark.parametrize("word", [4, 8])

@@ -69,7 +69,9 @@ def ieee_numbers(order: str, cells: Sequence[bytes]) -> list[Value]:
             # SAS has no infinity, but R writes one. As a stray word it equals no number.
             numbers[index] = "Inf" if doubles[index] > 0 else "-Inf"
         else:
-            numbers[index] = _TAGS.get(255 - cell[2]) if cell[1] == 255 else None
+            # R's haven tags another NaN than SAS does, and only ever with a letter.
+            tag = 255 - cell[2]
+            numbers[index] = _TAGS.get(tag) if cell[1] == 255 or tag >= ord("A") else None
     return numbers
 
 
