@@ -82,6 +82,14 @@ class Column(Generic[T_co]):
         kept = _code_bytes(bytes(picked)) if isinstance(self.codes, bytes) else Column.of(picked)
         return Column([self.values[code] for code in kept.values], kept.codes)
 
+    def concat(self, other: "Column[T_co]") -> "Column[T_co]":
+        """These rows and then the other's, so that one code means one value in both."""
+        joint = Column.of([*self.values, *other.values])
+        head, tail = self.codes, other._translate(joint.codes[len(self.values) :])
+        if isinstance(head, bytes) and isinstance(tail, bytes):
+            return Column(joint.values, head + tail)
+        return Column(joint.values, _widen(head) + _widen(tail))
+
     def counts(self) -> list[int]:
         """The number of rows that hold each of `values`."""
         if isinstance(self.codes, bytes) and len(self.values) <= 32:
@@ -174,6 +182,12 @@ def _number(codes: Sequence[int], columns: Sequence[Column[Any]]) -> int:
     for code, column in zip(codes, columns, strict=True):
         number = number * len(column.values) + code
     return number
+
+
+def _widen(codes: Codes) -> "array[int]":
+    if not isinstance(codes, bytes):
+        return codes
+    return array("I", _lanes(codes, 4).to_bytes(4 * len(codes), sys.byteorder))
 
 
 def _lanes(codes: Codes, width: int) -> int:

@@ -1,7 +1,8 @@
 """Columns out of fixed-width rows, as XPT and SAS7BDAT store them."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -44,23 +45,59 @@ class FixedWidth(Source):
             yield from self.read_blocks(stream)
 
     def read(self, variables: Sequence[Variable]) -> list[Column[Value]]:
+        return self._columns(variables, self.blocks())
+
+    def extract(self, rows: Sequence[int]) -> Source:
+        """A few rows, held in memory, so that their columns cost no further pass."""
+        wanted, size = sorted(set(rows)), self.row_length
+        records: dict[int, bytes] = {}
+        first = 0
+        for block in self.blocks():
+            end = first + len(block) // size
+            for row in wanted[len(records) : bisect_left(wanted, end)]:
+                records[row] = block[(row - first) * size : (row - first + 1) * size]
+            if len(records) == len(wanted):
+                break
+            first = end
+        runs = (rows[start : start + BLOCK_ROWS] for start in range(0, len(rows), BLOCK_ROWS))
+        return _Extract(self, [b"".join(map(records.__getitem__, run)) for run in runs])
+
+    def _columns(
+        self, variables: Sequence[Variable], blocks: Iterable[bytes]
+    ) -> list[Column[Value]]:
         fields = [self.fields[variable.key] for variable in variables]
         coders: list[Coder[bytes]] = [Coder() for _ in variables]
-        for block in self.blocks():
+        for block in blocks:
             n_rows = len(block) // self.row_length
             for field, coder in zip(fields, coders, strict=True):
-                picker = _picker(field.length, self.row_length, n_rows)
-                coder.extend(picker.unpack_from(block, field.offset))
-        return [self.decode(v, coder.column()) for v, coder in zip(variables, coders, strict=True)]
+                cells = picker(field.length, self.row_length, n_rows)
+                coder.extend(cells.unpack_from(block, field.offset))
+        # Each coder goes as soon as it is decoded: its index is as large as the column.
+        return [self.decode(variable, coders.pop(0).column()) for variable in variables]
 
     def decode(self, variable: Variable, raw: Column[bytes]) -> Column[Value]:
         if variable.type is VarType.NUM:
             return raw.recode(self.numbers(raw.values))
+        texts: list[Value] = []
         try:
-            return raw.map(lambda cell: cell.rstrip(b" \0").decode(self.encoding) or None)
-        except UnicodeDecodeError as error:
-            row = next(n for n, cell in enumerate(raw, 1) if cell.rstrip(b" \0") == error.object)
-            raise encoding_error(f"{self.path} row {row:,}, {variable.key}", self.encoding) from None
+            texts.extend(cell.rstrip(b" \0").decode(self.encoding) or None for cell in raw.values)
+        except UnicodeError:
+            place = f"{self.path} row {raw.codes.index(len(texts)) + 1:,}, {variable.key}"
+            raise encoding_error(place, self.encoding) from None
+        return raw.recode(texts)
+
+
+@dataclass(frozen=True)
+class _Extract(Source):
+    whole: FixedWidth
+    blocks: Sequence[bytes]
+
+    def read(self, variables: Sequence[Variable]) -> list[Column[Value]]:
+        try:
+            return self.whole._columns(variables, self.blocks)
+        except ClinicError:
+            self.whole.read(variables)  # Fails too, and names the row by its place in the file.
+            raise
 
 
 def stamp_of(stream: BinaryIO) -> tuple[int, int]:
@@ -77,6 +114,6 @@ def encoding_error(place: str, encoding: str) -> ClinicError:
 
 
 @lru_cache(maxsize=256)
-def _picker(length: int, row_length: int, n_rows: int) -> Struct:
+def picker(length: int, row_length: int, n_rows: int) -> Struct:
     """Takes one cell from each row of a block, in a single call."""
     return Struct(f"{row_length - length}x".join([f"{length}s"] * n_rows))
