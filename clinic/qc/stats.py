@@ -17,6 +17,7 @@ from clinic.datasets.values import Value, round_away
 # Enough digits to add the squares of the largest and the smallest float without loss.
 _EXACT_DIGITS = 1400
 _RESIDUE = 1e-11
+_LARGEST = 2**1023
 
 
 @dataclass(frozen=True)
@@ -120,4 +121,4 @@ def _root(square: Fraction) -> float | None:
 
 
 def _finite(number: Fraction | Decimal) -> float | None:
-    return float(number) if abs(number) < 2**1023 else None
+    return float(number) if -_LARGEST < number < _LARGEST else None

@@ -1,0 +1,102 @@
+"""What the data have and the table lacks."""
+
+from collections.abc import Iterable, Iterator
+
+from clinic.qc.tables.cohort import Arm
+from clinic.qc.tables.columns import Meaning
+from clinic.qc.tables.compute import Computed
+from clinic.qc.tables.labels import Stat, Stats, spread, statistics_in
+from clinic.qc.tables.lines import Line, Role
+from clinic.qc.tables.results import LoneRow
+from clinic.qc.tables.tally import Place, Tally
+from clinic.results import digest_of
+
+
+class Coverage:
+    def __init__(self, computed: Computed) -> None:
+        self._computed = computed
+        self._cohort = computed.cohort
+        self._arms: dict[Arm, None] = {}
+        self._shown: dict[Line, dict[Arm, set[Stat]]] = {}
+
+    def add_columns(self, meanings: Iterable[Meaning]) -> None:
+        self._arms |= {m.arms[0]: None for m in meanings if m.arms and not m.is_test}
+
+    def add(self, line: Line, meaning: Meaning, stats: Stats | None) -> None:
+        """Note that a cell shows these statistics of a line. None: its row is a bare heading."""
+        if stats is not None and not meaning.is_test:
+            shown = self._shown.setdefault(line, {})
+            for arm in meaning.arms:
+                shown.setdefault(arm, set()).update(spread(stats, 99))
+
+    def missing(self, tally: Tally) -> Iterator[LoneRow]:
+        yield from self._missing_columns(tally)
+        levels = {_level(line) for line in self._shown}
+        blocks = {line.number for line in self._shown}
+        for line in self._computed.lines:
+            is_idle = self._cohort.shell.optional and line.number not in blocks
+            if is_idle or not self._is_due(line, _level(line) in levels):
+                continue
+            path = tuple(names[0] for names in line.path)
+            for label, arms in self._lacks(line):
+                place = Place((*path, label) if label else path)
+                if not tally.aside(place):
+                    counts = ", ".join(f"{arm.names[0]} {line.count(arm)}" for arm in arms)
+                    message = f"The table lacks this row. Subjects in the data: {counts}."
+                    yield LoneRow(place.row, message, digest_of("data", place.row, counts))
+
+    def _missing_columns(self, tally: Tally) -> Iterator[LoneRow]:
+        shell = self._cohort.shell
+        for arm in self._cohort.arms:
+            is_due = not arm.is_total or (shell.total and not shell.optional)
+            size, name = self._cohort.size(arm), arm.names[0]
+            if (
+                is_due
+                and size
+                and arm not in self._arms
+                and not tally.aside(Place((), name, arm.names))
+            ):
+                message = (
+                    f"No column is headed with this arm (N={size}). "
+                    "If one has another name for it, give that under [arms]."
+                )
+                yield LoneRow(f"column {name}", message, digest_of("column", name, size))
+
+    def _is_due(self, line: Line, level_is_shown: bool) -> bool:
+        block, shell = line.block, self._cohort.shell
+        if block is None or line.role in (Role.HEADING, Role.EXTRA):
+            return False
+        if line.role is Role.ANY:
+            return bool(block.any) and not shell.optional
+        if block.counts:
+            return not shell.optional
+        if block.incidence:
+            # Body systems may be bare headings, and a threshold leaves rare terms out.
+            if line.children:
+                return level_is_shown and any(self._is_due(c, True) for c in line.children)
+            shares = (line.value(Stat.PERCENT, arm) or 0 for arm in self._cohort.singles)
+            return max(shares, default=0) >= block.min_percent
+        return bool(line.count(self._cohort.total))
+
+    def _lacks(self, line: Line) -> Iterator[tuple[str, list[Arm]]]:
+        """The whole line, or one row of its statistics, and the arms that lack it."""
+        if line not in self._shown:
+            yield "", self._cohort.singles
+            return
+        shown = self._shown[line]
+        rows = line.block.statistics if line.block and not self._cohort.shell.optional else ()
+        if absent := [arm for arm in self._arms if arm not in shown and line.count(arm)]:
+            yield "", absent
+        for label in rows:
+            wanted = spread(statistics_in(label), 99)
+            lacking = [
+                arm
+                for arm, stats in shown.items()
+                if any(stat not in stats and line.value(stat, arm) is not None for stat in wanted)
+            ]
+            if lacking:
+                yield label, lacking
+
+
+def _level(line: Line) -> tuple[int, Role, int]:
+    return line.number, line.role, len(line.path)

@@ -1,0 +1,60 @@
+"""The parts of titles and footnotes that change with every run: dates, paths and page numbers."""
+
+import re
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY = (
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
+    rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d?/\d\d?/\d\d"
+    rf"|\d\d?[- ]?{_MONTH}[-, ]{{0,2}}\d\d(?:\d\d)?|{_MONTH} \d\d?,? (?:[\d:]{{8}} )?\d{{4}})"
+)
+_TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?:z| ?[-+]\d\d:?\d\d| (?-i:[A-Z]{1,3}T|UTC))?"
+_MOMENT = re.compile(rf"\b(?:{_TIME},? (?:on )?)?{_DAY}(?:(?:[T:_]|,? (?:at |- )?){_TIME})?", re.I)
+_OF_DATA = re.compile(r"\b(cut|cut-?off|dco|extract\w*|snapshot|lock\w*|as of|transfer\w*)\b", re.I)
+_OF_RUN = re.compile(
+    r"\b(run|rundate|generat\w+|creat\w+|print\w*|execut\w+|produc\w+|program)\b|^\W*date\W*$", re.I
+)
+_PATH = re.compile(
+    r"(?<!\S)[(\[]?(?:[a-z]:[\\/]|\\\\|~?/(?=[\w.-]+/))[^\t\n]{0,250}?\.[a-z]\w{0,7}\b(?![\\/])"
+    r"|(?<!\S)[(\[]?(?:[a-z]:[\\/]|\\\\|~?/(?=[\w.-]+/))\S+"
+    r"|(?<![\w\\/.~:-])[\w\\/.~:-]+\.(?:sas|r|rmd|qmd|py|rtf|log|lst)\b",
+    re.I,
+)
+_PAGE = re.compile(
+    r"\(?\bpage:? *[\d#]+(?: *(?:of|/) *[\d#]+)?\)?|第 *[\d#]+ *页|共 *[\d#]+ *页"
+    r"|^[- ]*[\d#]+(?: *(?:of|/) *[\d#]+)?[- ]*$",
+    re.I,
+)
+_CONTINUED = re.compile(
+    r"[(\[] ?cont(?:inued|'?d|’d)?\.? ?[)\]]|\bcontinued\W*$|[(（]续[)）]", re.I
+)
+
+
+def unpaged(text: str) -> str:
+    """A line as it reads on any page of its table."""
+    return " ".join(_CONTINUED.sub("", _PAGE.sub("", text)).split())
+
+
+def is_page_number(text: str) -> bool:
+    return bool(_PAGE.search(text)) and not text.strip().isdigit()
+
+
+def without_continued(text: str) -> str:
+    return _CONTINUED.sub("", text)
+
+
+def steady(text: str) -> str:
+    """A line as it reads in any run. The date of a data cut is content, and stays."""
+    line, n_paths = _PATH.subn("<path>", unpaged(text))
+
+    def masked(moment: re.Match[str]) -> str:
+        # Only the words since the last number can be about this date.
+        words = re.split(r"\d|<path>", line[: moment.start()][-80:])[-1]
+        cut, run = (
+            max((m.end() for m in p.finditer(words)), default=0) for p in (_OF_DATA, _OF_RUN)
+        )
+        if cut > run:
+            return moment[0]
+        return "<date>" if run or n_paths or ":" in moment[0] or moment[0] == line else moment[0]
+
+    return _MOMENT.sub(masked, line)
