@@ -41,7 +41,7 @@ def read_sas7bdat(path: Path, encoding: str | None = None) -> Dataset:
         raise header.damaged(f"it states {metadata.n_rows:,} rows and holds {found.n_rows:,}")
     expand = metadata.expander() if found.is_compressed else None
     rows = Rows(header, metadata.row_length, found.lookalikes, expand)
-    numbers = partial(ieee_numbers, header.order)
+    numbers = _NUMBERS[header.order]
     return Dataset(
         name=metadata.decode(header.name, "the dataset's name") or path.stem,
         variables=variables,
@@ -75,10 +75,14 @@ def ieee_numbers(order: str, cells: Sequence[bytes]) -> list[Value]:
     return numbers
 
 
+# One object for each byte order, since a compare trusts equal bytes only under one decoder.
+_NUMBERS = {order: partial(ieee_numbers, order) for order in "<>"}
+
+
 class _Source(FixedWidth):
-    def _decode(self, variable: Variable, raw: Column[bytes], rows: Sequence[int]) -> Column[Value]:
+    def decode(self, variable: Variable, raw: Column[bytes]) -> Column[Value]:
         try:
-            return super()._decode(variable, raw, rows)
+            return super().decode(variable, raw)
         except ClinicError:
             # Only text that fills its cell can have been cut: blanks after a stump still fail.
             with suppress(UnicodeError):
