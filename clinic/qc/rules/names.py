@@ -16,7 +16,7 @@ _PLACEHOLDERS = {
     "zz": _TWO_DIGITS,
     "y": "[1-9][0-9]?",
     "w": "[1-9]",
-    "*": "[A-Z_][A-Z0-9_]*",
+    "*": "[A-Z0-9_]*",
     "--": "[A-Z]{2}",
 }
 _PLACEHOLDER = re.compile(r"xx|zz|y|w|\*|--")

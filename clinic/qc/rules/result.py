@@ -60,9 +60,9 @@ class CheckResult:
     def verdict(self) -> Verdict:
         if any(finding.severity.fails(self.fail_on) for finding in self.findings):
             return Verdict.FAIL
-        if self.not_run or not (self.passed or self.failed):
-            return Verdict.INCOMPLETE
-        return Verdict.PASS
+        # A rule whose variables are not there did look at the data, and found nothing to break it.
+        looked = self.passed or self.failed or Reason.NO_VARIABLES in self.not_applicable
+        return Verdict.PASS if looked and not self.not_run else Verdict.INCOMPLETE
 
     @property
     def counts(self) -> dict[RuleStatus, int]:

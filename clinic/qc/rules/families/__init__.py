@@ -1,0 +1,1 @@
+"""One implementation for each family of rules. The catalogue fills in their fields."""

@@ -1,0 +1,134 @@
+"""Rules that are judged elsewhere: by the readers, by the spec, or by the study's own settings."""
+
+from dataclasses import dataclass
+
+from clinic.errors import ClinicError, UnknownNameError
+from clinic.expr import Expression, compile_expression
+from clinic.qc.findings import listed
+from clinic.qc.rules.result import Reason
+from clinic.qc.rules.scope import (
+    Fault,
+    NotApplicableError,
+    Outcomes,
+    Scope,
+    from_adsl,
+    on_rows,
+)
+from clinic.qc.rules.study import Study
+from clinic.qc.spec import SpecOutcome, check_spec, check_spec_study
+from clinic.results import RuleStatus
+from clinic.settings.check import UserRule
+
+
+@dataclass(frozen=True)
+class Reader:
+    rule: str
+    must: str
+
+    def statement(self) -> str:
+        return self.must
+
+    def run(self, scope: Scope) -> Outcomes:
+        yield None
+        yield from (finding for finding in scope.dataset.findings if finding.rule == self.rule)
+
+
+@dataclass(frozen=True)
+class NotEmpty:
+    def statement(self) -> str:
+        return "A dataset should have rows: without any, no rule about values is put to the test."
+
+    def run(self, scope: Scope) -> Outcomes:
+        empty = Fault("The dataset has no rows, so none of its values could be checked.")
+        yield None if scope.dataset.n_rows else empty
+
+
+@dataclass(frozen=True)
+class AsSpecified:
+    rule: str
+    must: str
+
+    def statement(self) -> str:
+        return self.must
+
+    def run(self, scope: Scope) -> Outcomes:
+        specs = scope.study.specs
+        adsl = scope.adsl if specs and scope.study.adsl_name else None
+        for spec in specs or (None,):
+            for outcome in check_spec(scope.dataset, spec, adsl=adsl, only={self.rule}):
+                if spec is None and outcome.status is RuleStatus.NOT_APPLICABLE:
+                    raise NotApplicableError(Reason.NO_SPEC)
+                yield from _relayed(outcome)
+
+    def run_study(self, study: Study) -> Outcomes:
+        if not study.specs:
+            raise NotApplicableError(Reason.NO_SPEC)
+        for spec in study.specs:
+            for outcome in check_spec_study(list(study.given), spec):
+                if outcome.rule == self.rule:
+                    yield from _relayed(outcome)
+
+
+def _relayed(outcome: SpecOutcome) -> Outcomes:
+    if outcome.status is RuleStatus.NOT_RUN:
+        raise ClinicError(outcome.reason)
+    if outcome.status is not RuleStatus.NOT_APPLICABLE:
+        yield None
+        yield from outcome.findings
+
+
+@dataclass(frozen=True)
+class Own:
+    """A rule of `clinic.toml`."""
+
+    rule: UserRule
+
+    def statement(self) -> str:
+        start = f"{self.rule.message.rstrip('.')}. " if self.rule.message else ""
+        return f"{start}No row of {self.rule.dataset.upper()} may have {self.rule.fails_when}."
+
+    def compile(self, scope: Scope) -> Expression:
+        """ADSL is opened only for a name that the dataset lacks."""
+        text, dataset = self.rule.fails_when, scope.dataset
+        if scope.study.adsl_name is None or scope.is_adsl:
+            return compile_expression(text, dataset).require_condition()
+        try:
+            return compile_expression(text, dataset).require_condition()
+        except ClinicError:
+            return compile_expression(text, dataset, scope.adsl).require_condition()
+
+    def run(self, scope: Scope) -> Outcomes:
+        if scope.dataset.name != self.rule.dataset.upper():
+            raise NotApplicableError(Reason.NO_DATASET)
+        expression = self.compile(scope)
+        for variable, text, close in expression.unmatched():
+            # 'placebo' for 'Placebo' would pass every row, and nobody would know.
+            if meant := [value for value in close if value.casefold() == text.casefold()]:
+                if not any(repr(value)[1:-1] in expression.text for value in meant):
+                    raise UnknownNameError(f"{variable} is never {text!r}. Write {meant[0]!r}.")
+        own = [name for name in expression.variables if name in scope.dataset]
+        condition = " ".join(self.rule.fails_when.split())
+        clause = f"{self.rule.message.rstrip('.')}: {condition}" if self.rule.message else condition
+        beside = from_adsl(expression, lambda: scope.adsl)
+        yield on_rows(expression.mask(), f"{clause} holds", own, beside=beside)
+
+
+@dataclass(frozen=True)
+class HasAdsl:
+    def statement(self) -> str:
+        return "The study must have a dataset named ADSL."
+
+    def run_study(self, study: Study) -> Outcomes:
+        yield None if "ADSL" in study.adam else Fault("The study has no dataset named ADSL.")
+
+
+@dataclass(frozen=True)
+class AllRead:
+    def statement(self) -> str:
+        return "Every dataset in the folder must be in a format that can be checked."
+
+    def run_study(self, study: Study) -> Outcomes:
+        if study.unread:
+            files = listed(path.name for path in study.unread)
+            raise ClinicError(f"{files} cannot be read. Save as XPT, Dataset-JSON or CSV.")
+        yield None

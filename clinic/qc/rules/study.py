@@ -1,0 +1,187 @@
+"""The datasets to check, and what lies in their reach: ADSL, SDTM and the specification."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+from clinic.config import Config
+from clinic.datasets.catalog import Catalog
+from clinic.datasets.dataset import Dataset
+from clinic.datasets.readers import SUFFIXES, read_dataset
+from clinic.datasets.spec import Spec, find_spec, read_spec
+from clinic.errors import ClinicError
+from clinic.files import StrPath
+from clinic.qc.rules import structure
+from clinic.qc.rules.result import Checked
+from clinic.settings.check import VERSIONS
+
+Data = StrPath | Dataset | Iterable[StrPath | Dataset]
+
+_ADAM_NAME = re.compile("AD[A-Z0-9]{1,6}")
+
+
+class Study:
+    """Names are in upper case. A file is opened only when it is needed."""
+
+    def __init__(self, data: Data, config: Config | None = None, rules: Iterable[str] = ()) -> None:
+        self.config = config or Config()
+        #: The ids of the only rules to run, as they were typed. Empty for all.
+        self.only = tuple(rules)
+        items = [data] if isinstance(data, str | PathLike | Dataset) else list(data)
+        paths = [Path(item) for item in items if not isinstance(item, Dataset)]
+        catalog = Catalog.of(paths, self.config.read)
+        self.unread = catalog.unread
+        self.is_folder = any(path.is_dir() for path in paths)
+        self._folders = list(dict.fromkeys(p if p.is_dir() else p.parent for p in paths))
+        self._flagged = {key.upper(): value for key, value in self.config.check.structures.items()}
+        self._opened: dict[Path, Dataset] = {}
+        self.given = self._by_name(catalog)
+        for dataset in (item for item in items if isinstance(item, Dataset)):
+            if self.given.setdefault(dataset.name.upper(), dataset) is not dataset:
+                raise ClinicError(f"two datasets are named {dataset.name.upper()}. Give one.")
+        if not self.given:
+            raise ClinicError(
+                f"{', '.join(map(str, paths)) or 'check'}: no datasets found. "
+                f"Give a file, or the folder that holds them as {', '.join(SUFFIXES)}."
+            )
+        if len(self.given) == 1 and not self.is_folder:
+            self._take_stored_name()
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The datasets to check: all that were given, less those that are SDTM."""
+        return tuple(name for name in self.given if not self._is_sdtm(name))
+
+    @cached_property
+    def adam(self) -> dict[str, Path | Dataset]:
+        """The datasets to check, and those that lie beside files which were named one by one."""
+        beside: dict[str, Path | Dataset] = {}
+        suffixes = {item.suffix.lower() for item in self.given.values() if isinstance(item, Path)}
+        for folder in () if self.is_folder else self._folders:
+            with suppress(OSError):
+                files = [p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES]
+                # Of a dataset in several formats, the last one stays: that of the given files.
+                for path in sorted(files, key=lambda p: (p.suffix.lower() in suffixes, p)):
+                    if _ADAM_NAME.fullmatch(path.stem.upper()):
+                        beside[path.stem.upper()] = path
+        return beside | {name: self.given[name] for name in self.names}
+
+    @cached_property
+    def sdtm(self) -> dict[str, Path | Dataset]:
+        found = {name: item for name, item in self.given.items() if name not in self.names}
+        folder = self.config.study.sdtm
+        if folder is None:
+            return found
+        given = self._by_name(Catalog.of(folder, self.config.read))
+        if not given:
+            raise ClinicError(f"{folder}: no datasets found. Give --sdtm the folder that holds DM.")
+        adam = [self.given[name] for name in self.names]
+        return found | {name: item for name, item in given.items() if item not in adam}
+
+    @cached_property
+    def adsl_name(self) -> str | None:
+        flagged = (name for name in self.names if "ADSL" in self._flagged_as(name))
+        named = (name for name in self.names if structure.is_named_adsl(name))
+        exact = ["ADSL"] * ("ADSL" in self.names)
+        return next(iter([*exact, *flagged, *named, *{"ADSL"} & self.adam.keys()]), None)
+
+    @cached_property
+    def specs(self) -> tuple[Spec, ...]:
+        """define.xml, then the Excel spec."""
+        return tuple(map(read_spec, self._spec_paths))
+
+    def open(self, name: str) -> Dataset:
+        dataset = self._read(self.adam.get(name) or self.given[name], name)
+        spec = self.spec_of(name)
+        return spec.typed(dataset) if spec else dataset
+
+    def open_sdtm(self, name: str) -> Dataset:
+        return self._read(self.sdtm[name], name)
+
+    def close(self, name: str) -> None:
+        """Free a dataset's columns, so that a study takes no more memory than its largest part."""
+        item = self.given[name]
+        if name != self.adsl_name and isinstance(item, Path):
+            self._opened.pop(item, None)
+
+    def spec_of(self, name: str) -> Spec | None:
+        return next((spec for spec in self.specs if spec.dataset(name)), None)
+
+    def assumptions(self, dataset: Dataset) -> Checked:
+        """A dataset's structure and version: from the settings, else the spec, else the data."""
+        return Checked(
+            dataset.name, dataset.n_rows, *self._structures(dataset), *self._version(dataset)
+        )
+
+    def inputs(self, name: str) -> list[Path]:
+        """Every file that the result for one dataset relies on."""
+        items = [self.given[name], self.adam.get(self.adsl_name or ""), *self.sdtm.values()]
+        paths = [item for item in items if isinstance(item, Path)]
+        return list(dict.fromkeys(paths + self._spec_paths))
+
+    def references(self) -> tuple[str, ...]:
+        """What the datasets are checked against, in words."""
+        found = [f"{spec.path.name} ({spec.file_format})" for spec in self.specs]
+        adsl = self.adam.get(self.adsl_name or "")
+        if isinstance(adsl, Path) and self.adsl_name not in self.given:
+            found.append(f"{adsl.name} from the same folder")
+        if self.sdtm:
+            found.append(f"SDTM ({', '.join(self.sdtm)})")
+        return tuple(found)
+
+    @cached_property
+    def _spec_paths(self) -> list[Path]:
+        settings = self.config.study
+        define = settings.define or next(filter(None, map(find_spec, self._folders)), None)
+        return list(dict.fromkeys(filter(None, (define, settings.spec))))
+
+    def _structures(self, dataset: Dataset) -> tuple[tuple[str, ...], str]:
+        if flagged := self._flagged_as(dataset.name):
+            return flagged, "the settings"
+        for spec in self.specs:
+            declared = spec.dataset(dataset.name)
+            if declared and (found := structure.declared_structures(declared, dataset)):
+                return found, spec.path.name
+        return structure.inferred_structures(dataset), "the data"
+
+    def _version(self, dataset: Dataset) -> tuple[str, str]:
+        if self.config.check.adamig:
+            return self.config.check.adamig, "the settings"
+        for spec in self.specs:
+            if spec.adamig in VERSIONS:
+                return spec.adamig, spec.path.name
+        return structure.inferred_version(dataset)
+
+    def _flagged_as(self, name: str) -> tuple[str, ...]:
+        return structure.with_parents(self._flagged.get(name, ()))
+
+    def _is_sdtm(self, name: str) -> bool:
+        if name in self._flagged or name.startswith("AD"):
+            return "SDTM" in self._flagged_as(name)
+        try:
+            return "SDTM" in self._structures(self._read(self.given[name], name))[0]
+        except ClinicError:
+            return False  # Its own check says what is wrong with it.
+
+    def _take_stored_name(self) -> None:
+        """A lone file such as prod.xpt goes by the name that it holds."""
+        ((name, item),) = self.given.items()
+        if isinstance(item, Path) and not _ADAM_NAME.fullmatch(name) and name not in self._flagged:
+            self._read(item, name)
+            if _ADAM_NAME.fullmatch(stored := self._opened[item].name.upper()):
+                self.given = {stored: item}
+
+    def _read(self, item: Path | Dataset, name: str) -> Dataset:
+        if isinstance(item, Path):
+            if item not in self._opened:
+                self._opened[item] = read_dataset(item, options=self.config.read.for_path(item))
+            item = self._opened[item]
+        return item if item.name == name else replace(item, name=name)
+
+    @staticmethod
+    def _by_name(catalog: Catalog) -> dict[str, Path | Dataset]:
+        return {name.upper(): catalog.path(name) for name in catalog.names}
