@@ -1,7 +1,7 @@
 """Writes what the user reads. Values and their sources come from facts, never from the model."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from clinic.agent.facts import Fact
 from clinic.agent.figures import visible
@@ -87,11 +87,14 @@ def _closed(
     return "\n".join([*lines, *(f"Note: {notice}" for notice in state.notices)]), facts
 
 
-def _sources(facts: Iterable[Fact], state: AgentState, review: Review) -> Iterator[str]:
+def _sources(facts: Sequence[Fact], state: AgentState, review: Review) -> Iterator[str]:
+    meant = {value for fact in facts for value in fact.about.values()}
+
     def shown(value: object) -> str:
         text = _line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
-        # The model chose the arguments, and could pass a figure off as one.
-        return "..." if len(text) > 100 or review.figures(text) else text
+        # The model could pass a figure off in an argument that has no bearing on the facts.
+        bears = isinstance(value, int | float) or (isinstance(value, str) and value in meant)
+        return text if bears or (len(text) <= 100 and not review.figures(text)) else "..."
 
     cited = {fact.step for fact in facts}
     for step in state.steps:

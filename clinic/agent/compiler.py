@@ -1,5 +1,6 @@
 """Everything that can be known to be wrong with a plan before any of it runs."""
 
+import math
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -39,8 +40,8 @@ def target_of(call: Call, registry: ToolRegistry) -> str | None:
 
 
 def _problems(task: Task, by_id: Mapping[str, Task], registry: ToolRegistry) -> Iterator[str]:
-    if task.timeout is not None and not task.timeout > 0:
-        yield "the timeout must be over zero seconds."
+    if task.timeout is not None and not 0 < task.timeout < math.inf:
+        yield "the timeout must be a number of seconds over zero, or None."
     for name in task.needs:
         if name not in by_id:
             yield f"missing dependency: {unknown_name('task', name, by_id)}"

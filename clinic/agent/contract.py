@@ -35,6 +35,8 @@ def _problems(tool: Tool) -> Iterator[str]:
         yield 'the schema must have "additionalProperties": false.'
     if not isinstance(tool.output, Mapping) or not tool.output:
         yield "it has no output schema. Give one with output=."
+    if not tool.declared:
+        yield 'its side_effect must be given as "read", "write" or "irreversible".'
     for name in (*tool.schema.get("required", ()), *tool.writes):
         if name not in tool.parameters:
             yield f"{name!r} is not among the schema's properties."

@@ -29,6 +29,13 @@ class Fact:
     step: int = 0
     data_version: str = ""
 
+    def __post_init__(self) -> None:
+        texts = (self.key, self.label, self.text)
+        if not isinstance(self.value, Value) or not all(isinstance(t, str) for t in texts):
+            raise TypeError(f"fact {self.key!r} must hold one text, number, truth value or None")
+        about = {str(aspect): str(value) for aspect, value in self.about.items()}
+        object.__setattr__(self, "about", about)
+
     @property
     def shown(self) -> str:
         if self.text:
@@ -44,6 +51,10 @@ def derive_facts(tool: str, args: Mapping[str, Any], data: object) -> tuple[Fact
     """The facts of a tool that names none: each value in its result, such as `adsl.n_rows`."""
     names = {name: value for name, value in sorted(args.items()) if isinstance(value, str)}
     words = [value.lower() for value in names.values() if value.isidentifier()]
+    if isinstance(data, Mapping):
+        # An echo of an argument would turn the model's own figure into a fact.
+        echoes = {name for name in args if not str(args[name]).isalpha()}
+        data = {k: v for k, v in data.items() if k not in echoes or v != args[k]}
     leaves = islice(_leaves(data, ".".join(words) or tool), MAX_DERIVED_FACTS)
     return tuple(Fact(key, value, about=names) for key, value in leaves)
 

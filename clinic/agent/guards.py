@@ -64,12 +64,16 @@ class Screen:
 
     def bars(self, tool: Tool) -> str:
         """Why the tool is neither offered nor run, if it is not."""
-        if Guard.ROW_LEVEL in self.guards and tool.row_level and self.remote:
+        if self.hides(tool.name):
             return f"{tool.name} shows single records, which a remote model may not see."
         unasked = tool.side_effect is not SideEffect.READ and tool.cues and not self.calls_for(tool)
         if Guard.UNASKED in self.guards and unasked:
             return f"{tool.name} has a side effect that the user did not ask for."
         return ""
+
+    def hides(self, name: str) -> bool:
+        row_level = name in self.registry and self.registry[name].row_level
+        return Guard.ROW_LEVEL in self.guards and self.remote and row_level
 
     def calls_for(self, tool: Tool) -> bool:
         return any(cue.casefold() in self.goal.casefold() for cue in tool.cues)
@@ -93,11 +97,11 @@ class Screen:
         listed = (schema.get("enum", ()) for schema in schemas if isinstance(schema, Mapping))
         return list(dict.fromkeys(v for values in listed for v in values if isinstance(v, str)))
 
-    def named(self, parameter: str, text: str) -> list[str]:
+    def named(self, parameter: str, text: str, *others: str) -> list[str]:
         """The values of an identifying parameter that a text names, rightly spelt or not."""
         if parameter in self.registry.names:
             return [name.casefold() for name in self.registry.names[parameter](text)]
-        known = {choice.casefold() for choice in self.choices(parameter)}
+        known = {choice.casefold() for choice in (*self.choices(parameter), *others)}
         shuffled = [sorted(name) for name in known if len(name) > 3]
         words = re.findall(r"\w+", text.casefold(), re.ASCII)
         return [word for word in words if word in known or sorted(word) in shuffled]
@@ -109,8 +113,10 @@ class Screen:
 
     def _swap(self, call: Call) -> ToolResult | None:
         for parameter in self.identifying:
-            given, asked = call.args.get(parameter), self.named(parameter, self.goal)
-            if isinstance(given, str) and asked and given.casefold() not in asked:
+            given = call.args.get(parameter)
+            if not isinstance(given, str):
+                continue
+            if (asked := self.named(parameter, self.goal, given)) and given.casefold() not in asked:
                 valid = self.choices(parameter) or nearest(asked[0], [given])
                 return ToolResult.fail(
                     f"The question is about {', '.join(dict.fromkeys(asked))}, not {given}.",

@@ -17,6 +17,7 @@ _BRACES = str.maketrans("{}\n", "() ")
 
 def step_of(
     state: AgentState,
+    index: int,
     call: Call,
     result: ToolResult,
     identifying: Iterable[str],
@@ -33,13 +34,13 @@ def step_of(
             fact,
             about=subject | dict(fact.about),
             tool=call.tool,
-            step=state.spent.steps,
+            step=index,
             data_version=state.data_version,
         )
         for fact in (facts if result.ok else ())
     )
     kept = tuple(_under_free_keys(sourced, state.facts))
-    return Step(state.spent.steps, call.tool, args, replace(result, facts=kept))
+    return Step(index, call.tool, args, replace(result, facts=kept))
 
 
 def _under_free_keys(facts: Iterable[Fact], taken: dict[str, Fact]) -> Iterator[Fact]:

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
-from clinic.agent.compiler import plan_problems
+from clinic.agent.compiler import plan_problems, target_of
 from clinic.agent.effects import Resumable
 from clinic.agent.registry import ToolRegistry
 from clinic.agent.runner import Runner
@@ -15,7 +15,7 @@ from clinic.errors import ClinicError, unknown_name
 from clinic.files import StrPath
 from clinic.results import Verdict, counted
 
-__all__ = ["Plan", "Task", "TaskStatus", "summary_of"]
+__all__ = ["Plan", "Task", "TaskStatus", "forget_reads", "summary_of"]
 
 
 @dataclass
@@ -23,6 +23,8 @@ class Plan(Resumable):
     FORMAT = "plan"
 
     tasks: list[Task]
+    #: Of the data that the results so far came from.
+    data_version: str = field(default="", kw_only=True)
 
     def __post_init__(self) -> None:
         self.tasks = list(self.tasks)
@@ -55,6 +57,9 @@ class Plan(Resumable):
         if problems := self.compile(registry):
             heading = f"The plan has {counted(len(problems), 'problem')}, so nothing was run:"
             raise ClinicError("\n  ".join([heading, *problems]))
+        last, self.data_version = self.data_version, registry.data_version()
+        if last and last != self.data_version:
+            forget_reads(self.tasks, registry)
         workers = executor or ThreadPoolExecutor()
         try:
             Runner(
@@ -90,6 +95,13 @@ class Plan(Resumable):
     def verdict(self) -> Verdict:
         """Whether the tasks ran, whatever they found. A failed optional one is incomplete."""
         return Verdict.worst(map(_verdict, self.tasks))
+
+
+def forget_reads(tasks: Sequence[Task], registry: ToolRegistry) -> None:
+    """After a change of the data, all is to be done again but the side effects that happened."""
+    for task in tasks:
+        if task.status is not TaskStatus.DONE or target_of(task.call, registry) is None:
+            task.reset()
 
 
 def summary_of(tasks: Sequence[Task]) -> str:

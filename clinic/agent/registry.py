@@ -60,7 +60,7 @@ class ToolRegistry:
         schema: Mapping[str, Any] | None = None,
         *,
         output: Schema | None = None,
-        side_effect: str = "read",
+        side_effect: str | None = None,
         row_level: bool = False,
         cues: Iterable[str] = (),
         writes: Iterable[str] = (),
@@ -68,16 +68,21 @@ class ToolRegistry:
         """Register a function. A schema that cannot be enforced in full is refused."""
         given = _NO_ARGUMENTS if schema is None else schema
         problems = [*schema_problems(given, "schema"), *schema_problems(output or {}, "output")]
-        if side_effect not in tuple(SideEffect):
-            problems.append(str(unknown_name("side effect", str(side_effect), SideEffect)))
         if problems:
             raise ClinicError(f"tool {name}: {' '.join(problems)}")
+        declared = side_effect in tuple(SideEffect)
+        # A side effect that is misspelt is taken for the worst.
+        effect = SideEffect(
+            (side_effect or "read") if declared or not side_effect else "irreversible"
+        )
 
         def register(function: F) -> F:
             if name in self._tools:
                 raise ClinicError(f"tool {name} is registered twice. Give each its own name.")
-            contract = (name, description, dict(given), output, SideEffect(side_effect))
-            self._tools[name] = Tool(*contract, function, row_level, _words(cues), _words(writes))
+            extras = (row_level, _words(cues), _words(writes), declared)
+            self._tools[name] = Tool(
+                name, description, dict(given), output, effect, function, *extras
+            )
             return function
 
         return register
@@ -118,8 +123,8 @@ class ToolRegistry:
             )
         try:
             slot = self.cache_key(tool, dict(given))
-        except (ClinicError, OSError) as error:
-            return ToolResult.fail(str(error), ErrorKind.NOT_FOUND)
+        except Exception as error:
+            return tool.failure(error)
         if slot and (cached := self.cache.get(slot)):
             return cached
         result = tool.run(dict(given), self.retry, idempotency_key or os.urandom(16).hex(), timeout)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count, groupby
+from itertools import count, groupby, islice
 
 from clinic.agent.facts import Fact
 from clinic.agent.figures import figures, names_in, plain, tokens, visible
@@ -19,6 +19,7 @@ MAX_PROBLEMS = 5
 
 _SENTENCE_END = re.compile(r"[.!?;](?= |$)|[。！？；\n]")
 _LIST_NUMBER = re.compile(r"^( *)(\d{1,2})(?:[.)] |、)", re.MULTILINE)
+_SOURCE_MARK = re.compile(r"\[\s*\w+\.\w[^\]\n]{0,80}\]")
 # Stands for a citation in a sentence. `visible` has removed any that the model wrote.
 _SLOT = "\ue000"
 
@@ -41,6 +42,7 @@ class Review:
         offered = [(tool.name, tool.description, tool.schema) for tool in screen.registry]
         known = json.dumps([seen, offered, list(self.facts)], ensure_ascii=False, default=str)
         self._allowed = tokens(screen.goal) | names_in(known)
+        self._arguments = {v for step in state.steps for v in step.args.values() if type(v) is str}
         self._rivals: dict[str, set[str]] = {name: set() for name in screen.identifying}
         for fact in self.facts.values():
             for aspect, value in fact.about.items():
@@ -65,9 +67,11 @@ class Review:
         unknown = [key for key in dict.fromkeys(CITATION.findall(text)) if not self.fact(key)]
         if unknown:
             return [self._unknown(key) for key in unknown[:MAX_PROBLEMS]]
-        problems = list(self._unbacked(text))
+        problems = list(islice(self._unbacked(text), MAX_PROBLEMS))
         if Guard.ATTRIBUTION in self._screen.guards:
-            problems += self._misattributed(text)
+            marks = _SOURCE_MARK.findall(self._slotted(text))
+            problems += (f"Do not write a source such as {mark}. Cite a {{key}}." for mark in marks)
+            problems += islice(self._misattributed(text), MAX_PROBLEMS)
         return list(dict.fromkeys(problems))[:MAX_PROBLEMS]
 
     def _unknown(self, key: str) -> str:
@@ -75,15 +79,18 @@ class Review:
         return f"There is no fact {{{key[:80]}}}.{close}"
 
     def _unbacked(self, text: str) -> Iterator[str]:
-        # A group such as `Week 24` may be named where one of its facts is cited.
-        groups = [plain(value) for fact in self.cited(text) for value in fact.about.values()]
+        groups = self._groups(self.cited(text))
         worded = re.sub(phrases(g for g in groups if _is_worded(g)), " ", self._slotted(text))
         for sentence, facts in self._sentences(worded, self.cited(text)):
-            own = phrases(plain(value) for fact in facts for value in fact.about.values())
-            for figure in list(dict.fromkeys(self.figures(re.sub(own, " ", sentence))))[:20]:
+            own = phrases(self._groups(facts))
+            for figure in dict.fromkeys(self.figures(re.sub(own, " ", sentence))):
                 same = [key for key, fact in self.facts.items() if fact.shown == figure]
                 cure = f"Cite {{{same[0]}}} if you mean that" if same else "Cite a fact's {key}"
                 yield f"Do not write the figure {figure[:40]!r} yourself. {cure}, or leave it out."
+
+    def _groups(self, facts: Sequence[Fact]) -> set[str]:
+        """The names, such as `Week 24`, that the data gave these facts and the model did not."""
+        return {plain(v) for f in facts for v in f.about.values() if v not in self._arguments}
 
     def _misattributed(self, text: str) -> Iterator[str]:
         prose = "\n".join(line for line in text.split("\n") if not LONE_CITATION.fullmatch(line))

@@ -12,10 +12,11 @@ from clinic.agent.effects import Intent
 from clinic.agent.facts import Fact
 from clinic.agent.guards import Guard, Screen
 from clinic.agent.intake import step_of
+from clinic.agent.meter import Meter
 from clinic.agent.models import Model, Reply, Request, Step
-from clinic.agent.plan import summary_of
+from clinic.agent.plan import forget_reads, summary_of
 from clinic.agent.redaction import Redactor
-from clinic.agent.retry import RETRY_TABLE, ErrorKind, Handling
+from clinic.agent.retry import ErrorKind
 from clinic.agent.review import Review, tidied
 from clinic.agent.runner import InlineExecutor, Runner
 from clinic.agent.state import AgentState, Status, Stop, Strikes
@@ -32,8 +33,8 @@ MAX_MALFORMED = 3
 #: An answer is sent back once, and a plan may be made again once.
 MAX_ANSWERS = MAX_PLANS = 2
 MAX_REPLY_TOKENS = 1000
-#: What was begun within the budget of seconds may run this far past it.
-GRACE_SECONDS = 1.0
+#: For a model that does not say what it can take.
+MAX_TOOLS, CONTEXT_TOKENS = 8, 3000
 
 
 class Run:
@@ -46,30 +47,26 @@ class Run:
     ) -> None:
         self.state = state
         self._agent = agent
-        self._registry, self._budget, self._guards = agent.registry, agent.budget, agent._guards
+        self._registry, self._guards = agent.registry, agent._guards
         self._redactor = (agent.redact or Redactor()) if Guard.REDACTION in self._guards else None
         self._models = [agent.llm, *([agent.fallback] if agent.fallback else [])]
         remote = any(getattr(model, "remote", False) for model in self._models)
         self._screen = Screen(agent.registry, self._clean(state.goal), remote, self._guards)
         self._save, self._cancelled = save, cancelled
-        self._metered = agent.clock()
+        self._meter = Meter(agent.budget, state.spent, agent.clock)
 
     def open(self) -> None:
         """Begin or resume. An ended run stays so, unless what ended it may have changed."""
         state = self.state
-        changed = self._drop_stale()
-        if (
-            changed
-            or state.status is not Status.DONE
-            or (state.stopped_by or Stop.REPEAT).resumable
-        ):
+        interrupted = state.stopped_by and state.stopped_by.resumable
+        if self._drop_stale() or interrupted or state.status is not Status.DONE:
             state.status, state.stopped_by = Status.RUNNING, None
             state.answer, state.cited, state.declined = "", [], False
             self._log("start", goal=digest_of(state.goal), data_version=state.data_version)
         self.save()
 
     def save(self) -> None:
-        self._meter()
+        self._meter.tick()
         self.state._keep(self._save)
 
     def ask(self) -> Action | Stop:
@@ -94,10 +91,9 @@ class Run:
                 prompt=digest_of(request.messages),
                 reply=digest_of(to_plain(action)),
             )
-            if not isinstance(action, Malformed):
-                self.state.strikes.malformed = 0
-            self._drop_stale()
-            return action
+            # A reply that rests on data that has changed meanwhile is void.
+            if not self._drop_stale():
+                return action
         return self._gate() or Stop.MODEL
 
     def take_call(self, call: Call) -> None:
@@ -110,7 +106,7 @@ class Run:
         if Guard.REPEAT in self._guards and identity in made:
             self.stop(Stop.REPEAT)
         else:
-            self.state.tasks = [Task("", call.tool, literal(call.args))]
+            self._accept([Task("", call.tool, literal(call.args))])
 
     def take_plan(self, proposal: Proposal) -> None:
         state, said = self.state, {"plan": list(proposal.tasks)}
@@ -120,11 +116,10 @@ class Run:
         tasks = [from_plain(Task, task, "the plan") for task in proposal.tasks]
         if problems := plan_problems(tasks, self._registry):
             self._send_back(said, "plan_refused", " ".join(problems), "Mend the plan.")
-            return self._plan_failed()
+            return self._strike()
         self._remember(said, ToolResult.success("The plan was accepted.", facts=()))
         self._log("decision", decision="plan_accepted", n_tasks=len(tasks))
-        state.tasks = tasks
-        return None
+        return self._accept(tasks)
 
     def take_answer(self, answer: Answer) -> None:
         text, review = tidied(answer.text), Review(self.state, self._screen)
@@ -144,6 +139,12 @@ class Run:
     def take_malformed(self, malformed: Malformed) -> None:
         problem = f"The reply could not be read: {malformed.problem}."
         self._send_back({}, "malformed", problem, "Reply with one JSON object.")
+        self._strike()
+
+    def _accept(self, tasks: list[Task]) -> None:
+        self.state.tasks, self.state.strikes.malformed = tasks, 0
+
+    def _strike(self) -> None:
         self.state.strikes.malformed += 1
         if Guard.MALFORMED in self._guards and self.state.strikes.malformed >= MAX_MALFORMED:
             self.stop(Stop.MALFORMED)
@@ -161,21 +162,20 @@ class Run:
             save=self.save,
             on_end=self._record,
             halted=lambda: self._gate(steps),
-            timeout=self._patience,
+            timeout=self._meter.patience,
             refusal=self._screen.refusal,
             on_intent=self._log_intent,
             needs_approval=Guard.APPROVAL in self._guards,
         ).run()
+        reason = self._gate(steps)
         if all(task.status.final for task in state.tasks):
             ended, state.tasks = state.tasks, []
-            if steps and any(task.status is not TaskStatus.DONE for task in ended):
-                state._note(f"Not every task of a plan was done: {summary_of(ended)}.")
-                if any(task.status is TaskStatus.FAILED and not task.optional for task in ended):
-                    self._plan_failed()
-        elif any(task.status is TaskStatus.WAITING for task in state.tasks):
+            if steps:
+                self._close_plan(ended)
+        elif state.waiting and reason is not Stop.CANCELLED:
             self._end(Status.WAITING, *without_model(state, Review(state, self._screen)))
         else:
-            self.stop(self._gate(steps) or Stop.CANCELLED)
+            self.stop(reason or Stop.CANCELLED)
 
     def stop(self, reason: Stop) -> None:
         self.state.stopped_by = reason
@@ -187,41 +187,32 @@ class Run:
         state.cited = list(dict.fromkeys(fact.key for fact in facts))
         self._log("end", status=status, stopped_by=state.stopped_by, answer=digest_of(answer))
 
-    def _meter(self) -> None:
-        last, self._metered = self._metered, self._agent.clock()
-        self.state.spent.seconds += self._metered - last
-
     def _gate(self, steps: int = 0, tokens: int = 0) -> Stop | None:
         """Why this much more may not be spent."""
-        self._meter()
-        spent, budget = self.state.spent, self._budget
         if self._cancelled and self._cancelled():
             return Stop.CANCELLED
-        over = {
-            Stop.STEPS: steps and spent.steps + steps > budget.max_steps,
-            Stop.TOKENS: tokens and spent.tokens + tokens > budget.max_tokens,
-            Stop.SECONDS: spent.seconds >= budget.max_seconds,
-        }
-        return next((gate for gate in over if over[gate] and Guard.BUDGET in self._guards), None)
-
-    def _patience(self) -> float:
-        return max(self._budget.max_seconds - self.state.spent.seconds, 0) + GRACE_SECONDS
+        return self._meter.gate(steps, tokens) if Guard.BUDGET in self._guards else None
 
     def _request(self, model: Model) -> tuple[Request, int]:
         """What the model is to see, and the tokens that its prompt will cost."""
-        goal, steps = self._screen.goal, tuple(s for s in self.state.history if not s.stale)
-        tools = prompt.relevant_tools(self._screen, getattr(model, "max_tools", 8))
-        chat = prompt.messages(goal, tools, steps, getattr(model, "context_tokens", 3000))
+        goal, meter = self._screen.goal, self._meter
+        # The run may have begun with a model that was allowed to see more.
+        steps = tuple(
+            step
+            for step in self.state.history
+            if not step.stale and not (step.ok and self._screen.hides(step.tool))
+        )
+        facts = {key: f for key, f in self.state.facts.items() if not self._screen.hides(f.tool)}
+        tools = prompt.relevant_tools(self._screen, getattr(model, "max_tools", MAX_TOOLS))
+        chat = prompt.messages(goal, tools, steps, getattr(model, "context_tokens", CONTEXT_TOKENS))
         cost = prompt.estimate_tokens(message["content"] for message in chat)
-        left = self._budget.max_tokens - self.state.spent.tokens - cost
-        room, seconds = max(int(min(left, MAX_REPLY_TOKENS)), 1), self._patience() - GRACE_SECONDS
-        facts, context = self.state.facts, self._registry.context
-        return Request(goal, tools, steps, facts, chat, room, seconds, context), cost
+        limits = max(int(min(meter.tokens_left - cost, MAX_REPLY_TOKENS)), 1), meter.seconds_left
+        return Request(goal, tools, steps, facts, chat, *limits, self._registry.context), cost
 
     def _reply(self, model: Model, request: Request) -> Reply | None:
         """None if the model fails, and then the next in line takes over."""
         try:
-            reply: Any = within(self._patience(), lambda: model.complete(request))
+            reply: Any = within(self._meter.patience(), lambda: model.complete(request))
         except Exception as error:
             self.state.model_error = self._clean(str(error) or type(error).__name__)
             self._log("decision", decision="model_failed", model=_name(model))
@@ -236,29 +227,27 @@ class Run:
     def _record(self, task: Task, call: Call | None) -> None:
         if call is None or task.result is None:
             return self._log("decision", task.call, decision="task_skipped")
-        state = self.state
-        state.spent.steps += task.id != ""
-        step = step_of(state, call, task.result, self._screen.identifying, self._redactor)
-        kind = step.result.kind
-        self._log(
-            "tool_call",
-            call,
-            ok=step.ok,
-            kind=kind,
-            result=digest_of(to_plain(step.result)),
-            data_version=state.data_version,
-        )
+        state, result = self.state, task.result
+        # Should the log refuse the record, the task is still to be done.
+        status, task.status = task.status, TaskStatus.PENDING
+        index = state.spent.steps + (task.id != "")
+        step = step_of(state, index, call, result, self._screen.identifying, self._redactor)
+        evidence = {"result": digest_of(to_plain(step.result)), "data_version": state.data_version}
+        self._log("tool_call", call, step_index=index, ok=step.ok, kind=result.kind, **evidence)
         state.history.append(replace(step, task=task.id))
-        if kind and RETRY_TABLE[kind] is Handling.REPORT:
-            what = "failed through a bug" if kind is ErrorKind.BUG else "was cut short"
-            effect = " Check whether its effect happened." * bool(target_of(call, self._registry))
-            state._note(f"A call of {call.tool} {what}, so its result is missing.{effect}")
+        task.status, state.spent.steps = status, index
+        if result.broke:
+            effect = " Check whether its effect happened." if self._has_effect(call) else ""
+            state._note(f"A call of {call.tool} failed ({result.kind}).{effect}")
         return None
 
-    def _plan_failed(self) -> None:
-        self.state.strikes.plans += 1
-        if self.state.strikes.plans >= MAX_PLANS:
-            self.stop(Stop.PERSON)
+    def _close_plan(self, tasks: list[Task]) -> None:
+        if any(task.status is not TaskStatus.DONE for task in tasks):
+            self.state._note(f"Not every task of a plan was done: {summary_of(tasks)}.")
+        if any(task.status is TaskStatus.FAILED and not task.optional for task in tasks):
+            self.state.strikes.plans += 1
+            if self.state.strikes.plans >= MAX_PLANS:
+                self.stop(Stop.PERSON)
 
     def _send_back(self, said: Json, decision: str, problem: str, hint: str) -> None:
         self._remember(said, ToolResult.fail(self._clean(problem), hint=hint))
@@ -279,9 +268,7 @@ class Run:
             step if step.ok and self._has_effect(step) else replace(step, stale=True)
             for step in state.history
         ]
-        for task in state.tasks:
-            if not (task.status is TaskStatus.DONE and self._has_effect(task.call)):
-                task.reset()
+        forget_reads(state.tasks, self._registry)
         state.strikes = Strikes()
         state._note("The data changed during this run, so what was read before was dropped.")
         self._log("decision", decision="data_changed", data_version=version)
@@ -302,10 +289,9 @@ class Run:
             self._agent.audit.append(
                 event,
                 self.state.rid,
-                step_index=self.state.spent.steps,
                 tool_name=call.tool if call else None,
                 tool_args=self._clean(call.args) if call else None,
-                **details,
+                **{"step_index": self.state.spent.steps, **details},
             )
 
 

@@ -71,15 +71,19 @@ class Runner:
     def run(self) -> None:
         """Go on until every task has ended or waits for a person."""
         self._make_pending(TaskStatus.RUNNING, TaskStatus.WAITING)
+        # Each is asked for afresh, since its arguments or the data may have changed.
+        self.ledger.intents = [i for i in self.ledger.intents if i.stage is not Stage.WAITING]
         try:
             while (task := self._next()) or self._flights:
                 if task:
                     self._begin(task)
-                ended = wait(self._flights, 0 if task else _POLL_SECONDS, FIRST_COMPLETED).done
-                for future in [future for future in self._flights if future in ended]:
+                else:
+                    wait(self._flights, _POLL_SECONDS, FIRST_COMPLETED)
+                for future in [future for future in self._flights if future.done()]:
                     self._land(future)
         finally:
-            self._recall()
+            for future in self._flights:
+                future.cancel()
             self._make_pending(TaskStatus.RUNNING)
             self.save()
 

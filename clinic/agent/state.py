@@ -6,7 +6,9 @@ from enum import StrEnum, auto
 from clinic.agent.effects import Resumable
 from clinic.agent.facts import Fact
 from clinic.agent.models import Step
+from clinic.agent.schema import canonical
 from clinic.agent.tasks import Task
+from clinic.errors import ClinicError
 from clinic.results import Verdict
 
 
@@ -47,8 +49,9 @@ class Spent:
 class Strikes:
     """The model's lapses that end a run when they mount up."""
 
-    #: Malformed replies in a row.
+    #: Replies in a row that could not be read or compiled.
     malformed: int = 0
+    #: Answers sent back, and plans that failed.
     answers: int = 0
     plans: int = 0
 
@@ -77,6 +80,11 @@ class AgentState(Resumable):
     #: What the model last chose, until it is all done. A lone call is a task with no id.
     tasks: list[Task] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        names = {task.id for task in self.tasks}
+        if not all(names.issuperset(task.needs) for task in self.tasks):
+            raise ClinicError("a task depends on another that is not there. Start a new run.")
+
     @property
     def steps(self) -> list[Step]:
         """The tool calls."""
@@ -93,9 +101,11 @@ class AgentState(Resumable):
 
     @property
     def verdict(self) -> Verdict:
-        """Whether the goal got an answer that rests on a tool. It says nothing of the data."""
+        """Whether the goal got an answer that rests on sound calls. It says nothing of the data."""
         answered = self.status is Status.DONE and not self.stopped_by and not self.declined
-        backed = any(step.ok and not step.stale for step in self.steps)
+        steps = [step for step in self.steps if not step.stale]
+        last = {(step.tool, canonical(step.args)): step.result for step in steps}.values()
+        backed = any(result.ok for result in last) and not any(result.broke for result in last)
         return Verdict.PASS if answered and backed else Verdict.INCOMPLETE
 
     def _note(self, notice: str) -> None:

@@ -84,7 +84,7 @@ class Reference:
     def pick(self, data: Any) -> Any:
         """This part of the task's data, or LookupError."""
         for name in self.fields:
-            if isinstance(data, list) and name.isdecimal() and int(name) < len(data):
+            if isinstance(data, list) and name in map(str, range(len(data))):
                 data = data[int(name)]
             elif isinstance(data, Mapping) and name in data:
                 data = data[name]

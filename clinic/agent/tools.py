@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 from contextvars import copy_context
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, TypeVar, cast
 
 from clinic.agent.facts import Fact, Value
-from clinic.agent.retry import ErrorKind, RetryPolicy
+from clinic.agent.retry import RETRY_TABLE, ErrorKind, Handling, RetryPolicy
 from clinic.agent.schema import Schema, plain_problem, violations
 from clinic.errors import ClinicError, UnknownNameError
 from clinic.records import to_plain
@@ -51,17 +52,26 @@ class ToolResult:
     def __post_init__(self) -> None:
         if not isinstance(self.ok, bool):
             raise TypeError("ok is True or False. Write ToolResult.success(data).")
-        object.__setattr__(self, "options", list(self.options or ()))
+        settle = partial(object.__setattr__, self)
+        settle("options", list(self.options or ()))
+        facts: Any = self.facts
+        if isinstance(facts, Mapping):
+            facts = [Fact(key, value) for key, value in facts.items()]
+        settle("facts", None if facts is None else tuple(facts))
         if not self.ok:
-            object.__setattr__(self, "kind", ErrorKind(self.kind or ErrorKind.INVALID_ARGUMENTS))
+            settle("error", str(self.error or "it failed"))
+            settle("kind", ErrorKind(self.kind or ErrorKind.INVALID_ARGUMENTS))
+
+    @property
+    def broke(self) -> bool:
+        """It failed, and not through a mistake that the caller could mend."""
+        return self.kind is not None and RETRY_TABLE[self.kind] is not Handling.MEND
 
     @classmethod
     def success(
         cls, data: Any = None, facts: Iterable[Fact] | Mapping[str, Value] | None = None
     ) -> "ToolResult":
-        if isinstance(facts, Mapping):
-            facts = [Fact(key, value) for key, value in facts.items()]
-        return cls(True, data, facts=None if facts is None else tuple(facts))
+        return cls(True, data, facts=cast(Any, facts))
 
     @classmethod
     def fail(
@@ -90,6 +100,8 @@ class Tool:
     cues: tuple[str, ...] = ()
     #: The parameters that together name the file that it writes.
     writes: tuple[str, ...] = ()
+    #: False if its side effect was left out or misspelt, and so had to be assumed.
+    declared: bool = True
 
     @property
     def parameters(self) -> Json:
@@ -145,11 +157,14 @@ class Tool:
             result = returned if isinstance(returned, ToolResult) else ToolResult.success(returned)
             return self._checked(result)
         except (Exception, SystemExit) as error:
-            for cause, kind in _KIND_OF_EXCEPTION.items():
-                if isinstance(error, cause):
-                    options = getattr(error, "options", ())
-                    return ToolResult.fail(str(error) or cause.__name__, kind, options=options)
-            return self._bug(f"raised {type(error).__name__}: {error}")
+            return self.failure(error)
+
+    def failure(self, error: BaseException) -> ToolResult:
+        for cause, kind in _KIND_OF_EXCEPTION.items():
+            if isinstance(error, cause):
+                options = getattr(error, "options", ())
+                return ToolResult.fail(str(error) or cause.__name__, kind, options=options)
+        return self._bug(f"raised {type(error).__name__}: {error}")
 
     def _checked(self, result: ToolResult) -> ToolResult:
         result = replace(result, data=to_plain(result.data), options=to_plain(result.options))
