@@ -3,6 +3,7 @@
 Only the chosen command is imported, so that `clinic --help` starts at once.
 """
 
+import gc
 import io
 import os
 import sys
@@ -44,6 +45,9 @@ def main(argv: "list[str] | None" = None) -> int:
         # A Windows console or pipe cannot encode every character that a dataset holds.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Reading makes millions of small lists and no cycles, so frequent collection only costs time.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000, *thresholds[1:])
     try:
         code = _dispatch(words)
         sys.stdout.flush()
@@ -54,6 +58,8 @@ def main(argv: "list[str] | None" = None) -> int:
         # The reader, such as `head`, has gone. Python would fail again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return INCOMPLETE
+    finally:
+        gc.set_threshold(*thresholds)
     return code
 
 

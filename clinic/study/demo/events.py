@@ -2,6 +2,7 @@
 
 from random import Random
 
+from clinic.datasets.values import Kind, show
 from clinic.study.demo.sheet import Sheet
 from clinic.study.demo.subjects import STUDY, Subject, between, pick
 
@@ -46,11 +47,12 @@ def make_adae(subjects: list[Subject], rand: Random) -> tuple[Sheet, dict[str, i
                 TRTEDT=subject.last_dose,
                 AESEQ=number,
                 AETERM=term,
-                AEDECOD=term,
-                AEBODSYS=system,
+                **_coding(term),
                 AESEV=severity,
                 AESER="Y" if severity == "SEVERE" and system != _SKIN else "N",
                 AEREL=pick(rand, related),
+                AESTDTC=show(float(start), Kind.DATE),
+                AEENDTC=end and show(float(end), Kind.DATE),
                 ASTDT=start,
                 ASTDY=subject.study_day(start),
                 AENDT=end,
@@ -64,6 +66,19 @@ def make_adae(subjects: list[Subject], rand: Random) -> tuple[Sheet, dict[str, i
             if emergent and system == _SKIN:
                 first_of_skin.setdefault(subject.id, start)
     return adae, first_of_skin
+
+
+def _coding(term: str) -> dict[str, object]:
+    """The levels of a dictionary. Its groups and codes are made up, and are not MedDRA's."""
+    system = _TERMS[term][0]
+    organ, code = system.split()[0], 9_000_000 + list(_TERMS).index(term)
+    system_code = 8_000_000 + [entry[0] for entry in _TERMS.values()].index(system)
+    return {
+        **{"AELLT": term, "AELLTCD": code, "AEDECOD": term, "AEPTCD": code},
+        **{"AEHLT": f"{organ} SIGNS", "AEHLTCD": system_code + 200},
+        **{"AEHLGT": f"{organ} GROUP", "AEHLGTCD": system_code + 100},
+        **{"AEBODSYS": system, "AEBDSYCD": system_code, "AESOC": system, "AESOCCD": system_code},
+    }
 
 
 def _events(subject: Subject, rand: Random) -> list[tuple[int, str]]:

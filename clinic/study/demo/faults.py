@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from clinic.datasets.values import Kind, show
 from clinic.study.demo.sheet import Sheet
 
 
@@ -41,6 +42,7 @@ def _renamed_duration(adsl: Sheet) -> None:
 def _end_before_start(adae: Sheet) -> None:
     for row in adae.rows(lambda day, days: day > 9 and days, "ASTDY", "ADURN")[3:5]:
         adae["AENDT"][row], adae["AENDY"][row] = adae["ASTDT"][row] - 3, adae["ASTDY"][row] - 3
+        adae["AEENDTC"][row] = show(float(adae["AENDT"][row]), Kind.DATE)
         adae["ADURN"][row] = adae["ADURU"][row] = None
 
 
