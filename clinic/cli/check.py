@@ -1,4 +1,4 @@
-"""`clinic check`: datasets against the ADaM rules, their specification and the study's own rules."""
+"""`clinic check`: datasets against the ADaM rules, their spec and the study's own rules."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path

@@ -99,16 +99,16 @@ def _clipped(text: str) -> str:
 
 def _sum_of_hashes(columns: Mapping[str, Shown], rows: Sequence[int]) -> int:
     """A sum does not depend on the order of the rows, and needs no list of them."""
-    from hashlib import blake2b  # Slow to import, and a clean run has no findings.
+    from hashlib import blake2s  # Slow to import, and a clean run has no findings.
 
     def cells(column: Column[Value]) -> Iterable[bytes]:
         if len(rows) < len(column.values):
             return map(_encoded, map(column.__getitem__, rows))
-        texts = list(map(_encoded, column.values))
-        return map(texts.__getitem__, map(column.codes.__getitem__, rows))
+        codes = column.codes if len(rows) == len(column) else map(column.codes.__getitem__, rows)
+        return map(list(map(_encoded, column.values)).__getitem__, codes)
 
     lines = map(b",".join, zip(*(cells(shown.column) for shown in columns.values()), strict=True))
-    return sum(map(int.from_bytes, map(blake2b.digest, map(blake2b, lines))))
+    return sum(map(int.from_bytes, map(blake2s.digest, map(blake2s, lines))))
 
 
 def _encoded(value: Value) -> bytes:

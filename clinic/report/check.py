@@ -68,17 +68,19 @@ def finding_lines(finding: Finding) -> Iterator[str]:
 
 
 def _assumptions(result: CheckResult) -> Iterator[str]:
-    yield from grid(
-        [
-            ("Dataset", "Rows", "Structure", "from", "ADaMIG", "from"),
-            *(
-                (d.name, f"{d.n_rows:,}", ", ".join(d.structures), d.structures_from)
-                + (d.adamig, d.adamig_from)
-                for d in result.datasets
-            ),
-        ],
-        right={1},
+    header = ("Dataset", "Rows", "Structure", "from", "ADaMIG", "from")
+    rows = (
+        (
+            d.name,
+            f"{d.n_rows:,}",
+            ", ".join(d.structures),
+            d.structures_from,
+            d.adamig,
+            d.adamig_from,
+        )
+        for d in result.datasets
     )
+    yield from grid([header, *rows], right={1})
     if result.inputs:
         yield from _wrapped(f"Checked against {'; '.join(result.inputs)}.", "", "  ")
 

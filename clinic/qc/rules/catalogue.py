@@ -5,21 +5,12 @@ import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from importlib import import_module
 from importlib.resources import files
 from typing import Any
 
 from clinic.errors import ClinicError, unknown_name
-from clinic.qc.rules.families import (
-    attributes,
-    categories,
-    delegated,
-    formulas,
-    groups,
-    presence,
-    rows,
-    slips,
-    sources,
-)
+from clinic.qc.rules.families.delegated import AsSpecified, Own
 from clinic.qc.rules.names import bind, names_in
 from clinic.qc.spec import SPEC_RULES
 from clinic.results import Severity, digest_of
@@ -32,17 +23,6 @@ _SOURCES = {
     "SP": "clinic, against the specification",
     "": "clinic, beyond the standard",
 }
-_FAMILY_MODULES = (
-    attributes,
-    categories,
-    delegated,
-    formulas,
-    groups,
-    presence,
-    rows,
-    slips,
-    sources,
-)
 
 
 @dataclass(frozen=True)
@@ -68,7 +48,7 @@ class Rule:
 
     @property
     def source(self) -> str:
-        if isinstance(self.check, delegated.Own):
+        if isinstance(self.check, Own):
             return "the study's settings"
         return next(source for prefix, source in _SOURCES.items() if self.id.startswith(prefix))
 
@@ -83,7 +63,7 @@ def _built_in() -> dict[str, Rule]:
     rules += [
         Rule(
             rule.id,
-            delegated.AsSpecified(rule.id, f"{rule.title.rstrip('.')}."),
+            AsSpecified(rule.id, f"{rule.title.rstrip('.')}."),
             rule.severity,
             whole_study=rule.whole_study,
             note=rule.explanation,
@@ -99,7 +79,7 @@ def all_rules(own: Iterable[UserRule] = ()) -> tuple[Rule, ...]:
     """The built-in rules, the standard's first, and then a study's own."""
     rules = dict(_built_in())
     for rule in own:
-        added = Rule(rule.id, delegated.Own(rule), rule.severity)
+        added = Rule(rule.id, Own(rule), rule.severity)
         if rules.setdefault(rule.id.upper(), added) is not added:
             raise ClinicError(f"[[rules]] {rule.id}: another rule has this id. Choose another.")
     return tuple(rules.values())
@@ -168,5 +148,8 @@ def _rule(id_: str, entry: dict[str, Any]) -> Rule:
     return Rule(id_, family(**entry), **scope)
 
 
-def _family(name: str) -> Any:
-    return next(getattr(module, name) for module in _FAMILY_MODULES if hasattr(module, name))
+@cache
+def _family(path: str) -> Any:
+    """`groups.OneToOne` is that class of that module of `families`."""
+    module, name = path.split(".")
+    return getattr(import_module(f"clinic.qc.rules.families.{module}"), name)

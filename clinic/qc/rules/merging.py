@@ -13,6 +13,7 @@ from clinic.qc.rules.scope import Fault
 from clinic.results import MAX_LISTED_ROWS, Finding, Severity, digest_of
 
 _MAX_SENTENCES = 4
+_MANY = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Breach:
     #: A byte for each row. 0 where the finding's list of rows is all that is known.
     rows: int = 0
     odd_rows: int = 0
+    plural: str = ""
 
     @staticmethod
     def of(rule: Rule, severity: Severity, dataset: Dataset, fault: Fault | Finding) -> "Breach":
@@ -45,7 +47,7 @@ class Breach:
         rows = int.from_bytes(fault.rows or b"", "little")
         odd_rows = int.from_bytes(fault.odd_rows, "little") if fault.odd_rows else rows
         finding = replace(finding, p21_id=rule.p21_id, digest=digest)
-        return Breach(finding, fault.topic, rows, odd_rows)
+        return Breach(finding, fault.topic, rows, odd_rows, fault.plural)
 
     @cached_property
     def size(self) -> int:
@@ -84,9 +86,15 @@ def by_cause(breaches: Iterable[Breach]) -> list[Finding]:
         for name in variables:
             by_variable[name].append(cause)
     merged = [replace(cause[0], finding=_with_related(cause)) for cause in causes]
-    # Ten labels that break one rule are one job to mend.
-    in_rows = [breach.finding for breach in merged if breach.finding.n_rows or not breach.topic]
-    return in_rows + by_rule(breach for breach in merged if breach.topic)
+    # Ten labels that break one rule are one job to mend, and so are ten missing variables.
+    alike = [breach for breach in merged if breach.plural]
+    if len(alike) < _MANY:
+        alike = []
+    return [
+        *(breach.finding for breach in merged if not breach.topic),
+        *by_rule(breach for breach in merged if breach.topic and breach not in alike),
+        *([_in_plural(alike)] if alike else []),
+    ]
 
 
 def by_rule(breaches: Iterable[Breach]) -> list[Finding]:
@@ -101,11 +109,18 @@ def _with_related(cause: Sequence[Breach]) -> Finding:
     head, *others = (breach.finding for breach in cause)
     if not others:
         return head
+    rules = {rule for finding in (head, *others) for rule in (finding.rule, *finding.related)}
     return replace(
         head,
-        related=tuple(sorted({finding.rule for finding in others} - {head.rule})),
+        related=tuple(sorted(rules - {head.rule})),
         digest=digest_of(sorted(finding.digest for finding in (head, *others))),
     )
+
+
+def _in_plural(breaches: Sequence[Breach]) -> Finding:
+    names = tuple(breach.finding.variables[0] for breach in breaches)
+    message = breaches[0].plural.format(listed(names, limit=len(names)))
+    return replace(_with_related(breaches), message=message, variables=names)
 
 
 def _joined(breaches: Sequence[Breach]) -> Finding:

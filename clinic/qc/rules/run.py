@@ -58,7 +58,7 @@ def check(
 
 
 def validate(study: Study) -> None:
-    """Raise `ClinicError` on a mistake in the settings or in a user's rule, before any rule runs."""
+    """Raise `ClinicError` on a mistake in the settings or a user's rule, before any rule runs."""
     if not study.names:
         raise ClinicError(
             f"{', '.join(study.given)}: SDTM, not ADaM. Give the ADaM datasets, and these with "
@@ -94,7 +94,7 @@ def check_dataset(study: Study, name: str) -> CheckResult:
             tally.reasons[Reason.STRUCTURE].append(rule.id)
         else:
             tally.run(rule, severity, partial(rule.check.run, scope))
-    scope.groups.cache_clear()
+    scope.release()
     study.close(dataset.name)
     return tally.result(assumed)
 

@@ -1,22 +1,21 @@
 """What a rule sees of one dataset, and what it gives back."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
-from clinic.datasets.column import Column, Mask, group_ids, rows_of, zip_columns
+from clinic.datasets.column import Column, Mask, group_ids, zip_columns
 from clinic.datasets.dataset import Dataset
 from clinic.datasets.values import Value, is_missing
 from clinic.expr import Expression, compile_expression
 from clinic.qc.findings import Shown, quoted
+from clinic.qc.rules.masks import inverse
 from clinic.qc.rules.names import Binding, bind, fill, is_template, names_in, rename
 from clinic.qc.rules.result import Reason
 from clinic.qc.rules.study import Study
 from clinic.qc.rules.suffixes import means_suffix
 from clinic.results import Finding, counted
-
-_NOT = bytes.maketrans(b"\0\1", b"\1\0")
 
 
 class NotApplicableError(Exception):
@@ -39,6 +38,8 @@ class Fault:
     beside: Mapping[str, Shown] = field(default_factory=dict)
     #: The rows that make the best examples.
     telling: Sequence[int] = ()
+    #: The sentence for several such faults, with `{}` for their variables.
+    plural: str = ""
     #: What an acceptance has to be bound to, where neither the rows nor the sentence hold it all.
     exact: Sequence[str] = ()
 
@@ -62,8 +63,9 @@ class Scope:
         self.dataset = dataset
         self._matches: dict[str, list[tuple[str, Binding]]] = {}
         self._joins: dict[str, Join] = {}
-        #: Neighbouring rules group by the same variables.
+        # Neighbouring rules look at the same variables.
         self.groups = lru_cache(maxsize=4)(self._groups)
+        self.filled = lru_cache(maxsize=16)(self._filled)
 
     def matches(self, template: str) -> list[tuple[str, Binding]]:
         """The variables that a template stands for, less those that fit it by accident."""
@@ -102,6 +104,14 @@ class Scope:
         adsl = self.adsl if needs_adsl else None
         return compile_expression(rename(text, names), self.dataset, adsl)
 
+    def from_adsl(self, expression: Expression) -> dict[str, Shown]:
+        """The values that an expression takes from ADSL, to show beside the dataset's own."""
+        return {
+            name: Shown(expression.input(name), self.adsl.variable(name.partition(".")[2]).kind)
+            for name in expression.variables
+            if name not in self.dataset
+        }
+
     @cached_property
     def adsl(self) -> Dataset:
         """ADSL with the first row of each subject: a second row is ADSL's own fault."""
@@ -134,7 +144,7 @@ class Scope:
             self._joins[label] = Join(self.dataset, self.source(source), ("USUBJID", *keys))
         return self._joins[label]
 
-    def filled(self, name: str) -> Mask:
+    def _filled(self, name: str) -> Mask:
         """The rows that have a value: none, where the variable is not there."""
         if name not in self.dataset:
             return bytes(self.dataset.n_rows)
@@ -149,6 +159,10 @@ class Scope:
         if not all(key in self.dataset for key in keys):
             raise NotApplicableError(Reason.NO_VARIABLES)
         return tuple(keys)
+
+    def release(self) -> None:
+        """The caches refer back to the scope, which would keep the columns alive."""
+        self.__dict__.clear()
 
     def _groups(self, *names: str) -> Column[int]:
         if not names:
@@ -171,14 +185,15 @@ class Join:
         for row, key in enumerate(zip(*source.columns(keys), strict=True)):
             if not any(map(is_missing, key)):
                 first_row.setdefault(key, row)
-        self._rows = zip_columns(dataset.columns(keys)).map(first_row.get)
+        #: The row of the source for each row of the dataset.
+        self.rows = zip_columns(dataset.columns(keys)).map(first_row.get)
         #: The rows that have a partner in the source.
-        self.found = self._rows.mask(lambda row: row is not None)
+        self.found = self.rows.mask(lambda row: row is not None)
 
     def column(self, name: str) -> Column[Value]:
         """A variable of the source on each row of the dataset."""
         column = self.source.column(name)
-        return self._rows.map(lambda row: None if row is None else column[row])
+        return self.rows.map(lambda row: None if row is None else column[row])
 
 
 def matches_in(dataset: Dataset, template: str) -> list[tuple[str, Binding]]:
@@ -197,44 +212,3 @@ def on_rows(
         return None
     sentence = f"{clause} on {counted(rows.count(1), 'row')}{': ' * bool(detail)}{detail}."
     return Fault(sentence, tuple(dict.fromkeys(variables)), rows, **more)
-
-
-def from_adsl(expression: Expression, adsl: Callable[[], Dataset]) -> dict[str, Shown]:
-    """The values that an expression takes from ADSL, to show beside the dataset's own."""
-    return {
-        name: Shown(expression.input(name), adsl().variable(name.removeprefix("ADSL.")).kind)
-        for name in expression.variables
-        if name.startswith("ADSL.")
-    }
-
-
-def where(test: Callable[..., object], *columns: Column[Any]) -> Mask:
-    """The rows that pass a test, which runs once for each distinct tuple of values."""
-    return zip_columns(columns).mask(lambda values: test(*values))
-
-
-def every(first: Mask, *others: Mask) -> Mask:
-    lanes = int.from_bytes(first)
-    for mask in others:
-        lanes &= int.from_bytes(mask)
-    return lanes.to_bytes(len(first))
-
-
-def either(first: Mask, *others: Mask) -> Mask:
-    return inverse(every(*map(inverse, (first, *others))))
-
-
-def inverse(mask: Mask) -> Mask:
-    return mask.translate(_NOT)
-
-
-def mask_of(rows: Sequence[int], n_rows: int) -> Mask:
-    mask = bytearray(n_rows)
-    for row in rows:
-        mask[row] = 1
-    return bytes(mask)
-
-
-def values_on(column: Column[Any], rows: Mask) -> Sequence[Any]:
-    """The distinct values on some rows."""
-    return column.take(rows_of(rows)).values

@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 from clinic.datasets.column import Column, Mask
 from clinic.datasets.values import Value, VarType, is_missing
+from clinic.qc.rules.masks import every, where
 from clinic.qc.rules.names import fill
-from clinic.qc.rules.scope import Outcomes, Scope, every, on_rows, where
+from clinic.qc.rules.scope import Outcomes, Scope, on_rows
 
 _NUMBER = r"(-?\d+(?:\.\d+)?)"
 # Only units that leave the number as it is: not `3 x ULN`, and not `30% decrease`.
 _UNITS = re.compile(
-    r"(?<![a-z])(years?( old| of age)?|yrs?|y|months?|weeks?|days?|kg/m[\^*]*[2²]|kg|cm|mmhg|msec|ms"
-    r"|bpm|age|bmi)(?![a-z])|[()]"
+    r"(?<![a-z])(years?( old| of age)?|yrs?|y|months?|weeks?|days?|kg/m[\^*]*[2²]|kg|cm|mmhg"
+    r"|msec|ms|bpm|age|bmi)(?![a-z])|[()]"
 )
 _SPELLINGS = {
     "≤|=<": "<=",

@@ -2,18 +2,11 @@
 
 from dataclasses import dataclass
 
-from clinic.errors import ClinicError, UnknownNameError
+from clinic.errors import ClinicError
 from clinic.expr import Expression, compile_expression
 from clinic.qc.findings import listed
 from clinic.qc.rules.result import Reason
-from clinic.qc.rules.scope import (
-    Fault,
-    NotApplicableError,
-    Outcomes,
-    Scope,
-    from_adsl,
-    on_rows,
-)
+from clinic.qc.rules.scope import Fault, NotApplicableError, Outcomes, Scope, on_rows
 from clinic.qc.rules.study import Study
 from clinic.qc.spec import SpecOutcome, check_spec, check_spec_study
 from clinic.results import RuleStatus
@@ -103,13 +96,13 @@ class Own:
         expression = self.compile(scope)
         for variable, text, close in expression.unmatched():
             # 'placebo' for 'Placebo' would pass every row, and nobody would know.
-            if meant := [value for value in close if value.casefold() == text.casefold()]:
-                if not any(repr(value)[1:-1] in expression.text for value in meant):
-                    raise UnknownNameError(f"{variable} is never {text!r}. Write {meant[0]!r}.")
+            meant = [value for value in close if value.casefold() == text.casefold()]
+            if meant and meant[0] not in expression.text:
+                raise ClinicError(f"{variable} is never {text!r}. Write {meant[0]!r}.")
         own = [name for name in expression.variables if name in scope.dataset]
         condition = " ".join(self.rule.fails_when.split())
         clause = f"{self.rule.message.rstrip('.')}: {condition}" if self.rule.message else condition
-        beside = from_adsl(expression, lambda: scope.adsl)
+        beside = scope.from_adsl(expression)
         yield on_rows(expression.mask(), f"{clause} holds", own, beside=beside)
 
 

@@ -1,40 +1,40 @@
 """Values that follow from others: changes, ratios, durations and study days."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import compress, repeat
 from operator import gt, sub
+from typing import NamedTuple
 
 from clinic.datasets.column import Column, Mask, zip_columns
-from clinic.datasets.values import Value, VarType, show
+from clinic.datasets.values import Kind, Value, VarType, show
 from clinic.errors import ClinicError
 from clinic.expr import Expression
 from clinic.qc.findings import Shown, listed
-from clinic.qc.rules.names import Binding
+from clinic.qc.rules.masks import among, either, every
 from clinic.qc.rules.result import Reason
-from clinic.qc.rules.scope import (
-    Fault,
-    NotApplicableError,
-    Outcomes,
-    Scope,
-    every,
-    from_adsl,
-    on_rows,
-    where,
-)
+from clinic.qc.rules.scope import Fault, NotApplicableError, Outcomes, Scope, on_rows
 
 # What is left of a number that went through text with 8 digits, or through 4 bytes.
 _RELATIVE_NOISE = 1e-6
 _MAX_NOISE = 1e-4
+_FLOAT_NOISE = 1e-12
 _SAMPLE = 500
+
+
+class _Fit(NamedTuple):
+    expression: Expression
+    expected: Column[Value]
+    wrong: Mask
 
 
 @dataclass(frozen=True)
 class Formula:
     variable: str
-    #: An expression, or several that are in use, of which the one that fits best is taken.
+    #: An expression, or several that are in use, of which each parameter takes the best fit.
     equals: str | Sequence[str]
     #: The coarsest rounding of the result that is accepted, in decimals. Unset for none.
     places: int | None = None
@@ -42,56 +42,74 @@ class Formula:
     slack: float = 0
     #: A condition on the rows to check.
     where: str = ""
-    #: A sponsor may define it otherwise, so a dataset in which few rows fit is left alone.
+    #: A sponsor may define it otherwise, so a parameter in which few rows fit is left alone.
     customary: bool = False
 
     def statement(self) -> str:
         first, *others = self._variants()
         start = f"Where {self.where}, " if self.where else ""
-        usual = ", or follow another usual definition on all rows" if others else ""
-        return f"{start}{listed(self.variable.split(), 'or')} must be {first}{usual}."
+        usual = ", or follow another usual definition throughout" if others else ""
+        return f"{start}{listed(self.variable.split(), 'or')} must be {_plain(first)}{usual}."
 
     def run(self, scope: Scope) -> Outcomes:
         found = (match for template in self.variable.split() for match in scope.matches(template))
         for name, binding in found:
-            rows = scope.filled(name)
-            if self.where:
-                if (condition := scope.expression(self.where, binding)) is None:
-                    continue
-                rows = every(rows, condition.mask())
-            fits = list(self._fits(scope, name, binding, rows))
-            if fits:
-                yield self._fault(scope, name, rows, *min(fits, key=lambda fit: fit[2].count(1)))
+            condition = scope.expression(self.where, binding) if self.where else None
+            expressions = [scope.expression(variant, binding) for variant in self._variants()]
+            if any(expressions) and (condition or not self.where):
+                rows = every(scope.filled(name), *([condition.mask()] if condition else []))
+                yield from self._check(scope, name, filter(None, expressions), rows)
 
     def _variants(self) -> Sequence[str]:
         return [self.equals] if isinstance(self.equals, str) else self.equals
 
-    def _fits(
-        self, scope: Scope, name: str, binding: Binding, rows: Mask
-    ) -> Iterator[tuple[Expression, Column[Value], Mask]]:
-        """Each variant with its values and the rows that differ, until one fits all rows."""
-        for variant in self._variants():
-            if (expression := scope.expression(variant, binding)) is None:
-                continue
-            actual, expected = _numeric(scope, name), expression.column()
-            wrong = every(rows, _apart(actual, expected, repeat(1e-12)))
+    def _check(
+        self, scope: Scope, name: str, expressions: Iterable[Expression], rows: Mask
+    ) -> Outcomes:
+        actual, parameters = _numeric(scope, name), scope.groups(*scope.keys("PARAMCD?"))
+        tolerances = cache(partial(self._tolerances, parameters, actual))
+        fits: list[_Fit] = []
+        for expression in expressions:
+            expected = expression.column()
+            wrong = every(rows, _apart(actual, expected, repeat(_FLOAT_NOISE)))
             if 1 in wrong:
-                wrong = every(rows, _apart(actual, expected, iter(self._tolerances(scope, actual))))
-            yield expression, expected, wrong
+                wrong = every(rows, _apart(actual, expected, iter(tolerances())))
+            # A definition whose inputs are all missing fits no row, though it fails none.
+            if fits and not any(isinstance(value, float) for value in expected.values):
+                continue
             if 1 not in wrong:
+                yield None
                 return
+            fits.append(_Fit(expression, expected, wrong))
+        parts = [rows]
+        if fits[1:] or self.customary:
+            parts = [every(rows, among(parameters, [code])) for code in parameters.values]
+        judged = [self._judge(actual, fits, part) for part in parts]
+        if not any(judged):
+            raise NotApplicableError(Reason.OTHER_DEFINITION)
+        for fit in fits:
+            masks = (best.wrong for best in judged if best and best.expression is fit.expression)
+            yield _fault(scope, name, fit._replace(wrong=either(bytes(len(rows)), *masks)))
 
-    def _tolerances(self, scope: Scope, actual: Column[Value]) -> Column[float]:
+    def _judge(self, actual: Column[Value], fits: Sequence[_Fit], rows: Mask) -> _Fit | None:
+        """The definition that these rows follow best, unless they follow one of their own."""
+        narrowed = (fit._replace(wrong=every(fit.wrong, rows)) for fit in fits)
+        best = min(narrowed, key=lambda fit: fit.wrong.count(1))
+        is_foreign = self.customary and _is_foreign(actual, best.expected, best.wrong, rows)
+        return None if is_foreign else best
+
+    def _tolerances(self, parameters: Column[int], actual: Column[Value]) -> Column[float]:
         """For each row, what the stored precision of its parameter accounts for."""
-        parameters = scope.groups(*scope.keys("PARAMCD?"))
-        samples: defaultdict[int, set[int]] = defaultdict(set)
-        for parameter, code in zip(parameters.codes, actual.codes, strict=True):
-            samples[parameter].add(code)
+        magnitudes: list[list[float]] = [[] for _ in parameters.values]
+        for parameter, code in set(zip(parameters.codes, actual.codes, strict=True)):
+            if isinstance(value := actual.values[code], float):
+                magnitudes[parameter].append(abs(value))
 
         def tolerance(parameter: int) -> float:
-            values = map(actual.values.__getitem__, samples[parameter])
-            numbers = sorted(abs(value) for value in values if isinstance(value, float)) or [0.0]
-            noise = min(_RELATIVE_NOISE * numbers[-1], _MAX_NOISE) + 1e-12 * (numbers[-1] + 1)
+            numbers = sorted(magnitudes[parameter]) or [0.0]
+            noise = min(_RELATIVE_NOISE * numbers[-1], _MAX_NOISE) + _FLOAT_NOISE * (
+                numbers[-1] + 1
+            )
             if self.places is None:
                 return noise
             # One wrong value with many decimals says nothing of how the others were rounded.
@@ -101,27 +119,24 @@ class Formula:
 
         return parameters.map(tolerance)
 
-    def _fault(
-        self,
-        scope: Scope,
-        name: str,
-        rows: Mask,
-        expression: Expression,
-        expected: Column[Value],
-        wrong: Mask,
-    ) -> Fault | None:
-        if 1 not in wrong:
-            return None
-        pattern = _pattern(scope.dataset.column(name), expected, wrong)
-        n_checked = every(rows, expected.mask(lambda value: value is not None)).count(1)
-        if self.customary and not pattern and wrong.count(1) > max(n_checked / 2, 2):
-            raise NotApplicableError(Reason.OTHER_DEFINITION)
-        inputs = [other for other in expression.variables if other in scope.dataset]
-        short = expected.map(lambda v: float(f"{v:.12g}") if isinstance(v, float) else v)
-        beside = from_adsl(expression, lambda: scope.adsl)
-        beside["expected"] = Shown(short, scope.dataset.variable(name).kind)
-        clause = f"{name} is not {expression.text}"
-        return on_rows(wrong, clause, [name, *inputs], pattern, beside=beside)
+
+def _fault(scope: Scope, name: str, fit: _Fit) -> Fault | None:
+    if 1 not in fit.wrong:
+        return None
+    inputs = [other for other in fit.expression.variables if other in scope.dataset]
+    short = fit.expected.map(lambda v: float(f"{v:.12g}") if isinstance(v, float) else v)
+    return on_rows(
+        fit.wrong,
+        f"{name} is not {_plain(fit.expression.text)}",
+        [name, *inputs],
+        _pattern(scope.dataset.column(name), fit.expected, fit.wrong),
+        beside={"expected": Shown(short, scope.dataset.variable(name).kind)},
+    )
+
+
+def _plain(text: str) -> str:
+    """Without the missing value that lets `max` take a single variable."""
+    return text.replace(", .)", ")")
 
 
 @dataclass(frozen=True)
@@ -142,36 +157,48 @@ class StudyDay:
 
     def _check(self, scope: Scope, name: str, date: Expression) -> Fault | None:
         days, dates = _numeric(scope, name), date.column()
-        # Day 0 leads to no reference, and so differs from every one.
         implied = zip_columns([days, dates]).map(lambda pair: _first_day(*pair))
-        n_checked = implied.mask(lambda day: day is not None).count(1)
+        rows = implied.mask(lambda day: day is not None)
+        # The rows of a reference that is mostly missing neither fit nor fail, so fits are counted.
         fits = []
-        for text in self.references.split():
-            found = scope.expression(text, {})
-            if found is None or found.type is VarType.CHAR:
-                continue
-            reference = found.column()
-            wrong = _apart(implied, reference, repeat(0.0))
-            if 1 not in wrong and 1 in where(lambda a, b: a == b is not None, implied, reference):
+        for origin, reference in self._references(scope):
+            pairs = zip_columns([implied, reference])
+            right = pairs.mask(lambda pair: pair[0] is not None and pair[0] == pair[1])
+            if right == rows:
                 return None
-            if 1 in wrong:
-                fits.append((found.text, reference, wrong))
-        if fits:
-            origin, reference, wrong = min(fits, key=lambda fit: fit[2].count(1))
+            fits.append((right.count(1), origin, reference))
+
+        def against(reference: Column[Value]) -> tuple[Column[Value], Mask]:
             expected = zip_columns([dates, reference]).map(lambda pair: _study_day(*pair))
-            pattern = _pattern(days, expected, wrong)
-        if not fits or (not pattern and wrong.count(1) > max(n_checked / 2, 2)):
+            return expected, _apart(days, expected, repeat(0.0))
+
+        _, origin, reference = max(fits, key=lambda fit: fit[0], default=(0, "", implied))
+        expected, wrong = against(reference)
+        if not fits or _is_foreign(days, expected, wrong, rows):
             origin, reference = "the day 1 of the subject's other rows", _commonest(scope, implied)
-            wrong = _apart(implied, reference, repeat(0.0))
-            expected = zip_columns([dates, reference]).map(lambda pair: _study_day(*pair))
-            pattern = ""
-        kind = date.kind
-        beside = {"day 1": Shown(reference, kind), "expected": Shown(expected)}
-        clause = f"{name} does not follow from {date.variables[0]} and {origin}"
-        return on_rows(wrong, clause, [name, *date.variables], pattern, beside=beside)
+            expected, wrong = against(reference)
+        if 1 not in wrong:
+            return None
+        return on_rows(
+            wrong,
+            f"{name} does not follow from {date.variables[0]} and {origin}",
+            [name, *date.variables],
+            _pattern(days, expected, wrong),
+            beside={"day 1": Shown(reference, Kind.DATE), "expected": Shown(expected)},
+        )
+
+    def _references(self, scope: Scope) -> Iterator[tuple[str, Column[Value]]]:
+        for text in self.references.split():
+            try:
+                found = scope.expression(text, {})
+            except ClinicError:
+                continue  # A date of the wrong type is no reference, and is another rule's fault.
+            if found and found.type is not VarType.CHAR:
+                yield found.variables[0], found.column()
 
 
 def _first_day(day: Value, date: Value) -> Value:
+    """Day 0 leads to half a day, which is no reference's."""
     if not isinstance(day, float) or not isinstance(date, float):
         return None
     return date - day + (1 if day > 0 else 0 if day < 0 else 0.5)
@@ -186,13 +213,18 @@ def _study_day(date: Value, first: Value) -> Value:
 def _commonest(scope: Scope, implied: Column[Value]) -> Column[Value]:
     """The day 1 that most rows of each subject and period imply."""
     groups = scope.groups(*scope.keys("USUBJID APERIOD? APHASE?"))
-    pairs = zip_columns([groups, implied])  # type: ignore[misc]
+    votes = Counter(zip(groups.codes, implied, strict=True))
     best: list[Value] = [None] * len(groups.values)
-    votes = zip(pairs.counts(), pairs.values, strict=True)
-    for _, (group, day) in sorted(vote for vote in votes if vote[1][1] is not None):
-        if day.is_integer():
-            best[group] = day
+    days = ((n, group, day) for (group, day), n in votes.items() if isinstance(day, float))
+    for _, group, day in sorted(vote for vote in days if vote[2].is_integer()):
+        best[group] = day
     return groups.recode(best)
+
+
+def _is_foreign(actual: Column[Value], expected: Column[Value], wrong: Mask, rows: Mask) -> bool:
+    """Most rows differ, and not all alike: that is another definition, and not a slip."""
+    n_checked = every(rows, expected.mask(lambda value: value is not None)).count(1)
+    return wrong.count(1) > max(n_checked / 2, 2) and not _pattern(actual, expected, wrong)
 
 
 def _numeric(scope: Scope, name: str) -> Column[Value]:
@@ -208,6 +240,8 @@ def _numbers(column: Column[Value]) -> Iterator[float]:
 
 
 def _apart(a: Column[Value], b: Column[Value], tolerances: Iterator[float]) -> Mask:
+    if a.codes == b.codes and a.values == b.values:
+        return bytes(len(a))
     return bytes(map(gt, map(abs, map(sub, _numbers(a), _numbers(b))), tolerances))
 
 
@@ -220,6 +254,8 @@ def _pattern(actual: Column[Value], expected: Column[Value], wrong: Mask) -> str
     """What the wrong values have in common, if they are several and nearly all of them do."""
     pairs = Counter(compress(zip(_numbers(actual), _numbers(expected), strict=True), wrong))
     n_wrong = pairs.total()
+    if n_wrong < 2:
+        return ""
     gaps: Counter[float] = Counter()
     ratios: Counter[float] = Counter()
     for (got, wanted), n in pairs.items():
@@ -227,8 +263,8 @@ def _pattern(actual: Column[Value], expected: Column[Value], wrong: Mask) -> str
         ratios[float(f"{got / wanted:.3g}") if wanted else 0.0] += n
     (gap, n_gap), (ratio, n_ratio) = gaps.most_common(1)[0], ratios.most_common(1)[0]
     how = "each" if n_wrong in (n_gap, n_ratio) else "nearly each"
-    if n_wrong > 1 and n_gap >= 0.9 * n_wrong and gap:
+    if n_gap >= 0.9 * n_wrong and gap:
         return f"{how} is {show(abs(gap))} too {'high' if gap > 0 else 'low'}"
-    if n_wrong > 1 and n_ratio >= 0.9 * n_wrong and ratio not in (0, 1):
+    if n_ratio >= 0.9 * n_wrong and ratio not in (0, 1):
         return f"{how} has the wrong sign" if ratio == -1 else f"{how} is {show(ratio)} times that"
     return ""

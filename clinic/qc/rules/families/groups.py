@@ -1,38 +1,29 @@
-"""Rules about rows that share a key: one-to-one pairs, unique keys and baselines."""
+"""Rules about rows that share a key: one-to-one pairs, unique keys and copied rows."""
 
-import math
-from collections import defaultdict
-from collections.abc import Sequence
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
-from clinic.datasets.column import Column, Mask, group_ids, rows_of
+from clinic.datasets.column import Column, Mask, group_ids, rows_of, zip_columns
 from clinic.datasets.values import Value, is_missing
-from clinic.qc.findings import MAX_EXAMPLES, Shown, listed
-from clinic.qc.rules.scope import (
-    Fault,
-    Outcomes,
-    Scope,
-    either,
-    every,
-    inverse,
-    mask_of,
-    on_rows,
-    where,
-)
+from clinic.qc.findings import MAX_EXAMPLES, listed
+from clinic.qc.rules.masks import among, either, every, mask_of
+from clinic.qc.rules.scope import Fault, Outcomes, Scope, on_rows
 from clinic.results import counted
 
 
-def _names(keys: str) -> str:
+def key_names(keys: str) -> str:
     return listed(keys.replace("?", "").split())
 
 
-def _spread(groups: Column[int], rows: Mask) -> Mask:
+def spread(groups: Column[int], rows: Mask) -> Mask:
     """All rows of the groups that hold any of `rows`."""
-    return groups.mask(set(compress(groups.codes, rows)).__contains__)
+    return among(groups, compress(groups.codes, rows))
 
 
-def _crowded(groups: Column[int], rows: Mask) -> Mask:
+def crowded(groups: Column[int], rows: Mask) -> Mask:
     """Those of `rows` that share their group with another of them."""
     sizes = bytearray(len(groups.values))
     for group in compress(groups.codes, rows):
@@ -40,17 +31,11 @@ def _crowded(groups: Column[int], rows: Mask) -> Mask:
     return every(rows, groups.mask(lambda group: sizes[group] > 1))
 
 
-def _neighbours(groups: Column[int], rows: Mask) -> list[int]:
+def neighbours(groups: Column[int], rows: Mask) -> list[int]:
     """Examples that show the rows of one group side by side."""
-    group = groups[rows.index(1)]
-    return rows_of(every(rows, groups.mask(group.__eq__)))[:MAX_EXAMPLES]
-
-
-def _differ(a: Value, b: Value) -> bool:
-    """Both have a value, and it is not the same, give or take the noise of storage."""
-    if isinstance(a, float) and isinstance(b, float):
-        return not math.isclose(a, b, rel_tol=1e-9)
-    return not is_missing(a) and not is_missing(b) and a != b
+    if 1 not in rows:
+        return []
+    return rows_of(every(rows, among(groups, [groups[rows.index(1)]])))[:MAX_EXAMPLES]
 
 
 @dataclass(frozen=True)
@@ -62,7 +47,7 @@ class OneToOne:
     within: str = ""
 
     def statement(self) -> str:
-        start = f"Within {_names(self.within)}, each" if self.within else "Each"
+        start = f"Within {key_names(self.within)}, each" if self.within else "Each"
         return f"{start} value of {self.per} must go with only one value of {self.one}."
 
     def run(self, scope: Scope) -> Outcomes:
@@ -72,50 +57,46 @@ class OneToOne:
             if len(values.values) <= 1 or values.codes == groups.codes:
                 yield None
                 continue
-            filled = every(scope.filled(one), scope.filled(per))
-            # A dict keeps one value for each group. Any row that differs from it shows a clash.
-            kept = dict(compress(zip(groups.codes, values.codes, strict=True), filled))
-            strays = bytes(map(int.__ne__, map(kept.get, groups.codes, values.codes), values.codes))
-            strays = every(strays, filled)
-            if 1 in strays:
-                rows = every(_spread(groups, strays), filled)
-                yield self._fault(scope, one, per, within, groups, rows)
-            else:
-                yield None
+            triples = zip_columns([groups, scope.dataset.column(per), values])
+            partners: defaultdict[Hashable, list[int]] = defaultdict(list)
+            for code, (group, *pair) in enumerate(triples.values):
+                if not any(map(is_missing, pair)):
+                    partners[group].append(code)
+            clashes = [codes for codes in partners.values() if codes[1:]]
+            codes = Column(range(len(triples.values)), triples.codes)
+            yield _clash(scope, one, per, within, codes, clashes) if clashes else None
 
-    @staticmethod
-    def _fault(
-        scope: Scope, one: str, per: str, within: Sequence[str], groups: Column[int], rows: Mask
-    ) -> Fault:
-        pairs = group_ids([groups, scope.dataset.column(one)])
-        sizes, first_rows = [0] * len(pairs.values), {}
-        for row in compress(range(len(rows)), rows):
-            first_rows.setdefault(pairs.codes[row], row)
-            sizes[pairs.codes[row]] += 1
-        clashes = defaultdict(list)
-        for pair in sorted(first_rows, key=lambda pair: -sizes[pair]):
-            clashes[groups[first_rows[pair]]].append(pair)
-        usual = {pairs.values[clash[0]] for clash in clashes.values()}
 
-        # The example is chosen by its values, so that the order of the rows does not matter.
-        def place(clash: list[int]) -> str:
-            row = first_rows[clash[0]]
-            context = ", ".join(f"{name} {scope.value(name, row)}" for name in within)
-            return f"{per} {scope.value(per, row)}{f' (of {context})' if context else ''}"
+def _clash(
+    scope: Scope,
+    one: str,
+    per: str,
+    within: Sequence[str],
+    pairs: Column[int],
+    clashes: list[list[int]],
+) -> Fault:
+    """Each clash is the `pairs` that share one value of `per`."""
+    sizes = pairs.counts()
+    first_row = dict(zip(reversed(pairs.codes), reversed(range(len(pairs))), strict=True))
+    for clash in clashes:
+        clash.sort(key=lambda pair: -sizes[pair])
 
-        shown = min(clashes.values(), key=place)
-        partners = listed(
-            (f"{scope.value(one, first_rows[p])} ({counted(sizes[p], 'row')})" for p in shown),
-            limit=4,
-        )
-        more = f", and {counted(len(clashes) - 1, 'more value')} of {per} likewise"
-        return Fault(
-            f"{place(shown)} goes with more than one {one}: {partners}{more * (len(clashes) > 1)}.",
-            (one, per),
-            rows,
-            odd_rows=every(rows, inverse(pairs.mask(usual.__contains__))),
-            telling=[first_rows[pair] for pair in reversed(shown)],
-        )
+    def place(clash: list[int]) -> str:
+        row = first_row[clash[0]]
+        context = ", ".join(f"{name} {scope.value(name, row)}" for name in within)
+        return f"{per} {scope.value(per, row)}{f' (of {context})' if context else ''}"
+
+    # The clash to tell of is the most lopsided, where the wrong row is easiest to see.
+    shown = max(clashes, key=lambda clash: sizes[clash[0]] / sizes[clash[-1]])
+    partners = (f"{scope.value(one, first_row[p])} ({counted(sizes[p], 'row')})" for p in shown)
+    more = f". So it is with {counted(len(clashes) - 1, 'more value')} of {per}" * bool(clashes[1:])
+    return Fault(
+        f"{place(shown)} goes with more than one {one}: {listed(partners, limit=4)}{more}.",
+        (one, per),
+        among(pairs, (pair for clash in clashes for pair in clash)),
+        odd_rows=among(pairs, (pair for clash in clashes for pair in clash[1:])),
+        telling=[first_row[pair] for pair in reversed(shown)],
+    )
 
 
 @dataclass(frozen=True)
@@ -123,13 +104,13 @@ class Unique:
     keys: str
 
     def statement(self) -> str:
-        return f"No two rows may share {_names(self.keys)}."
+        return f"No two rows may share {key_names(self.keys)}."
 
     def run(self, scope: Scope) -> Outcomes:
         keys = scope.keys(self.keys)
         groups = scope.groups(*keys)
-        rows = _crowded(groups, either(*map(scope.filled, keys)))
-        telling = _neighbours(groups, rows) if 1 in rows else ()
+        rows = crowded(groups, either(*map(scope.filled, keys)))
+        telling = neighbours(groups, rows)
         yield on_rows(rows, f"The same {listed(keys)} stands", keys, telling=telling)
 
 
@@ -141,124 +122,28 @@ class NoCopies:
     def run(self, scope: Scope) -> Outcomes:
         dataset = scope.dataset
         likely = ("USUBJID", "PARAMCD", "ADT", "AVISIT", "ATPT", "AVAL")
-        names = sorted(dataset.names, key=lambda n: n not in likely and not n.endswith("SEQ"))
+        keys = [name for name in dataset.names if name in likely or name.endswith("SEQ")]
         # A few variables tell most rows apart. Only the rest need the other variables.
         suspects: Sequence[int] = range(dataset.n_rows)
-        groups = Column.constant(0, dataset.n_rows)
-        for start in range(0, len(names), len(likely)):
-            if not suspects:
-                break
-            columns = dataset.columns(names[start : start + len(likely)])
-            if len(suspects) < dataset.n_rows:
-                columns = [column.take(suspects) for column in columns]
-            ids = group_ids([groups, *columns])
-            groups = Column(range(len(ids.values)), ids.codes)
-            kept = (
-                rows_of(_crowded(groups, b"\1" * len(groups))) if len(ids.values) < len(ids) else []
-            )
-            suspects, groups = [suspects[index] for index in kept], groups.take(kept)
-        telling = [row for row, group in zip(suspects, groups, strict=True) if group == groups[0]]
-        rows = mask_of(suspects, dataset.n_rows)
+        for names in filter(None, (keys, dataset.names)):
+            suspects = _repeated(dataset.columns(names), suspects) if suspects else ()
+        if not suspects:
+            yield None
+            return
+        groups = group_ids(dataset.take(suspects).columns(dataset.names))
+        groups = Column(range(len(groups.values)), groups.codes)
+        copies = crowded(groups, b"\1" * len(suspects))
+        telling = [suspects[index] for index in neighbours(groups, copies)]
+        rows = mask_of(compress(suspects, copies), dataset.n_rows)
         yield on_rows(rows, "Every value is the same as another row's", (), telling=telling)
 
 
-@dataclass(frozen=True)
-class _Baseline:
-    by: str
-    #: What the rule asks of BASETYPE: `absent`, `present`, `filled` or `blank` on the row, or `any`.
-    basetype: str = "any"
-
-    def _keys(self) -> str:
-        return self.by if self.basetype in ("any", "absent") else f"{self.by} BASETYPE"
-
-    def _start(self) -> str:
-        return "For" if self.basetype == "any" else f"Where BASETYPE is {self.basetype}, for"
-
-    def _groups(self, scope: Scope) -> tuple[Column[int], Mask] | None:
-        """The groups and their baseline rows, or None where the rule does not apply."""
-        dataset = scope.dataset
-        if "ABLFL" not in dataset or (self.basetype == "absent" and "BASETYPE" in dataset):
-            return None
-        flagged = dataset.column("ABLFL").mask(lambda flag: flag == "Y")
-        if self.basetype in ("filled", "blank"):
-            typed = scope.filled("BASETYPE")
-            flagged = every(flagged, typed if self.basetype == "filled" else inverse(typed))
-        return scope.groups(*scope.keys(self._keys())), flagged
-
-
-@dataclass(frozen=True)
-class OneBaseline(_Baseline):
-    def statement(self) -> str:
-        return f"{self._start()} each {_names(self._keys())} at most one row may have ABLFL = 'Y'."
-
-    def run(self, scope: Scope) -> Outcomes:
-        if found := self._groups(scope):
-            rows = _crowded(*found)
-            telling = _neighbours(found[0], rows) if 1 in rows else ()
-            clause = f"The same {listed(scope.keys(self._keys()))} have more than one baseline"
-            yield on_rows(rows, f"{clause} (ABLFL = 'Y')", ["ABLFL"], telling=telling)
-
-
-@dataclass(frozen=True, kw_only=True)
-class HasBaseline(_Baseline):
-    variable: str
-
-    def statement(self) -> str:
-        keys = _names(self._keys())
-        return f"{self._start()} each {keys} with a {self.variable}, a row must have ABLFL = 'Y'."
-
-    def run(self, scope: Scope) -> Outcomes:
-        if self.variable in scope.dataset and (found := self._groups(scope)):
-            rows = every(scope.filled(self.variable), inverse(_spread(*found)))
-            detail = f"no row of the same {listed(scope.keys(self._keys()))} has ABLFL = 'Y'"
-            clause = f"{self.variable} has a value but no baseline record"
-            yield on_rows(rows, clause, [self.variable, "ABLFL"], detail)
-
-
-@dataclass(frozen=True, kw_only=True)
-class FromBaseline(_Baseline):
-    variable: str
-    source: str
-
-    def statement(self) -> str:
-        return (
-            f"{self._start()} each {_names(self._keys())}, {self.variable} must be the "
-            f"{self.source} of the row with ABLFL = 'Y'."
-        )
-
-    def run(self, scope: Scope) -> Outcomes:
-        for name, source in scope.resolve(self.variable, self.source):
-            if (found := self._groups(scope)) is None:
-                return
-            groups, flagged = found
-            own, values = scope.dataset.columns([name, source])
-            baselines: list[Value] = [None] * len(groups.values)
-            for row in rows_of(flagged):
-                # Of two baseline rows, which is another rule's fault, the one that was used counts.
-                if baselines[groups[row]] is None or values[row] == own[row]:
-                    baselines[groups[row]] = values[row]
-            expected = groups.recode(baselines)
-            clause = f"{name} is not the {source} of the baseline record"
-            beside = {f"baseline {source}": Shown(expected)}
-            yield on_rows(where(_differ, own, expected), clause, [name], beside=beside)
-
-
-@dataclass(frozen=True)
-class BaselineType:
-    by: str = ""
-    #: Only the groups in which one of these variables has a value count.
-    having: str = ""
-
-    def statement(self) -> str:
-        group = f"of a {self.by}" if self.by else "of the dataset"
-        having = f" that has a {listed(self.having.split(), 'or')}" if self.having else ""
-        return f"BASETYPE must have a value on all rows {group}{having}, or on none."
-
-    def run(self, scope: Scope) -> Outcomes:
-        if "BASETYPE" in scope.dataset:
-            groups, filled = scope.groups(*scope.keys(self.by)), scope.filled("BASETYPE")
-            rows = every(_spread(groups, filled), inverse(filled))
-            if self.having:
-                rows = every(rows, _spread(groups, either(*map(scope.filled, self.having.split()))))
-            others = f"other rows{f' of the same {self.by}' if self.by else ''} have one"
-            yield on_rows(rows, "BASETYPE is blank", ["BASETYPE"], others)
+def _repeated(columns: Sequence[Column[Value]], rows: Sequence[int]) -> list[int]:
+    """Those of `rows` whose values seem to stand on another of them, by their hash."""
+    whole = len(rows) == len(columns[0])
+    codes = (c.codes if whole else map(c.codes.__getitem__, rows) for c in columns)
+    hashes = array("q", map(hash, zip(*codes, strict=True)))
+    if len(set(hashes)) == len(hashes):
+        return []
+    twice = {number for number, n in Counter(hashes).items() if n > 1}
+    return list(compress(rows, map(twice.__contains__, hashes)))

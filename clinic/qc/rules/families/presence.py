@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from clinic.datasets.values import VarType
 from clinic.expr import compile_expression
 from clinic.qc.findings import listed
+from clinic.qc.rules.masks import every, inverse
 from clinic.qc.rules.names import Binding, fill, is_template, names_in
-from clinic.qc.rules.scope import Fault, Outcomes, Scope, every, inverse, matches_in, on_rows
+from clinic.qc.rules.scope import Fault, Outcomes, Scope, matches_in, on_rows
 
 
 def choices(text: str) -> list[list[str]]:
@@ -46,16 +47,20 @@ class Required:
             if not all(lacking):
                 yield None
                 continue
-            if len(lacking) == 1:
-                lack = f"{listed(lacking[0])} {'is' if len(lacking[0]) == 1 else 'are'} missing"
-            else:
+            names = [name for choice in lacking for name in choice]
+            lack = f"{listed(names)} {'are' if names[1:] else 'is'} missing"
+            if lacking[1:]:
                 lack = f"There is none of {in_words(needs)}"
-            names = [*(lacking[0] if len(lacking) == 1 else sum(lacking, [])), *names_in(grounds)]
-            yield Fault(
-                f"{lack}, although {grounds}." if grounds else f"{lack}, which is required.",
-                tuple(name for name in names if not is_template(name) and "." not in name),
-                topic="absence",
-            )
+            if grounds:
+                sentence, plural = f"{lack}, although {grounds}.", ""
+            elif lacking[1:]:
+                sentence, plural = f"{lack}, and one of them is required.", ""
+            else:
+                sentence = f"The required variable {lack}."
+                plural = "The required variables {} are missing."
+            names = [n for n in names + names_in(grounds) if n in names or n in scope.dataset]
+            names = [name for name in dict.fromkeys(names) if not is_template(name)]
+            yield Fault(sentence, tuple(names), topic="absence", plural=plural)
 
     def _grounds(self, scope: Scope) -> Iterator[tuple[str, Binding]]:
         if self.if_any:

@@ -7,16 +7,9 @@ from dataclasses import dataclass
 from clinic.datasets.values import VarType, is_missing, show
 from clinic.qc.findings import listed, quoted
 from clinic.qc.rules.families.presence import choices, in_words
+from clinic.qc.rules.masks import among, either, every, inverse
 from clinic.qc.rules.names import Binding, fill, names_in, rename
-from clinic.qc.rules.scope import (
-    Outcomes,
-    Scope,
-    either,
-    every,
-    from_adsl,
-    inverse,
-    on_rows,
-)
+from clinic.qc.rules.scope import Outcomes, Scope, on_rows
 
 
 @dataclass(frozen=True)
@@ -39,7 +32,7 @@ class Values:
                 if None in allowed:
                     wrong = {v: text for v, text in wrong.items() if not is_missing(v)}
                 clause = f"{name} is {listed(wrong.values(), 'or', limit=4)}"
-                rows = column.mask(wrong.__contains__)
+                rows = among(column, wrong)
                 yield on_rows(rows, clause, [name], f"it must be {self._choices()}")
 
     def _choices(self) -> str:
@@ -64,7 +57,7 @@ class Text:
         for name in scope.keys(self.variable) or texts:
             column = scope.dataset.column(name)
             wrong = {v: quoted(v) for v in column.values if v is not None and search(show(v))}
-            rows = column.mask(wrong.__contains__)
+            rows = among(column, wrong)
             detail = listed(wrong.values(), limit=4) if self.variable else ""
             yield on_rows(rows, f"{name} {self.says}", [name], detail)
 
@@ -115,7 +108,9 @@ class Condition:
             compiled = (scope.expression(variant, binding) for variant in variants)
             if (expression := next(filter(None, compiled), None)) is None:
                 continue
+            if 1 not in (rows := expression.mask()):
+                yield None
+                continue
             clause = rename(self.says, {name: fill(name, binding) for name in names_in(self.says)})
             own = [name for name in expression.variables if name in scope.dataset]
-            beside = from_adsl(expression, lambda: scope.adsl)
-            yield on_rows(expression.mask(), clause, own, beside=beside)
+            yield on_rows(rows, clause, own, beside=scope.from_adsl(expression))

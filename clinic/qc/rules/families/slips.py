@@ -2,17 +2,18 @@
 
 import math
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import accumulate, compress, pairwise
-from statistics import median
+from itertools import accumulate, compress
+from operator import sub
 
-from clinic.datasets.column import Column
+from clinic.datasets.column import Column, zip_columns
 from clinic.datasets.values import Value, VarType, show
 from clinic.qc.findings import listed, quoted
-from clinic.qc.rules.scope import Fault, Outcomes, Scope, every, mask_of, on_rows, where
+from clinic.qc.rules.masks import among, every, mask_of
+from clinic.qc.rules.scope import Fault, Outcomes, Scope, on_rows
 
 _POUNDS = 2.2046
 _FACTORS = {
@@ -76,19 +77,18 @@ class Units:
     @staticmethod
     def _check(scope: Scope, name: str, quantities: Column[Value]) -> Outcomes:
         column = scope.dataset.column(name)
-        counts: list[Counter[int]] = [Counter() for _ in quantities.values]
-        for quantity, code in zip(quantities.codes, column.codes, strict=True):
-            counts[quantity][code] += 1
+        counts: list[dict[Value, int]] = [{} for _ in quantities.values]
+        for (group, code), n in Counter(zip(quantities.codes, column.codes, strict=True)).items():
+            counts[group][column.values[code]] = n
         yield None
-        for quantity, codes in zip(quantities.values, counts, strict=True):
-            values = {column.values[code]: n for code, n in codes.items()}
+        for quantity, values in zip(quantities.values, counts, strict=True):
             label = name if quantity == name else f"{name} of {show(quantity)}"
             odd = dict(_off_by_a_unit(show(quantity), values))
             if not odd and not re.search(_QUANTITIES[_POUNDS], show(quantity)):
                 continue
-            own = quantities.mask(lambda other: other == quantity)  # noqa: B023
+            own = among(quantities, [quantity])
             if odd:
-                rows = every(own, column.mask(odd.__contains__))
+                rows = every(own, among(column, odd))
                 yield on_rows(rows, f"{label} seems off by a unit", [name], odd[min(odd)])
             elif "USUBJID" in scope.dataset:
                 yield _in_pounds(scope, name, label, own)
@@ -106,14 +106,15 @@ def _off_by_a_unit(quantity: str, counts: Mapping[Value, int]) -> Iterator[tuple
         return
     spread = max(math.log(high / low) / 1.35, _MIN_SPREAD)
     factors = [f for f in _FACTORS if re.search(_QUANTITIES.get(f, ""), quantity)]
-    step = min(b - a for a, b in pairwise(numbers))
-    for tail in ([n for n in numbers if n > middle], [n for n in numbers[::-1] if 0 < n < middle]):
-        last = middle
-        for number in tail:
+    step = min(map(sub, numbers[1:], numbers))
+    far = math.exp(min(_FAR * spread, 700))
+    top, bottom = bisect_right(numbers, middle * far), bisect_left(numbers, middle / far)
+    for last, *tail in (numbers[top - 1 :], numbers[bottom::-1]):
+        for number in filter(None, tail):
             distance = _distance(number, middle)
             # A long tail, as liver enzymes have, climbs by small steps, and so does a score.
             leaps = _distance(number, last) > _NEAR * spread and abs(number - last) > _NEAR * step
-            if distance <= _FAR * spread or not leaps:
+            if not leaps:
                 last = number
                 continue
             factor = min(factors, key=lambda factor: abs(distance - math.log(factor)))
@@ -135,7 +136,7 @@ def _in_pounds(scope: Scope, name: str, label: str, own: bytes) -> Fault | None:
             by_subject[subjects[row]][row] = weight
     rows = []
     for series in by_subject.values():
-        usual = median(series.values())
+        usual = sorted(series.values())[(len(series) - 1) // 2] if len(series) > 2 else 0
         rows += [
             row
             for row, weight in series.items()
@@ -164,7 +165,7 @@ class Spellings:
             if not slips:
                 yield None
                 continue
-            rows = where(lambda *pair: pair in slips, groups, column)  # noqa: B023
+            rows = among(zip_columns([groups, column]), slips)
             pairs = sorted({f"{quoted(odd)} for {quoted(slips[g, odd])}" for g, odd in slips})
             yield on_rows(rows, f"{name} is spelt another way", [name], listed(pairs, limit=4))
 

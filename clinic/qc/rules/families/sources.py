@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from clinic.datasets.column import Column, Mask, rows_of, zip_columns
 from clinic.datasets.values import Value, VarType, is_missing, show
 from clinic.qc.compare.diagnosis import diagnose
+from clinic.qc.compare.result import CauseKind
 from clinic.qc.findings import Shown, listed, quoted
+from clinic.qc.rules.masks import among, either, every, inverse, values_on, where
 from clinic.qc.rules.names import Binding, fill
 from clinic.qc.rules.result import Reason
 from clinic.qc.rules.scope import (
@@ -16,13 +19,8 @@ from clinic.qc.rules.scope import (
     NotApplicableError,
     Outcomes,
     Scope,
-    every,
-    inverse,
-    mask_of,
     matches_in,
     on_rows,
-    values_on,
-    where,
 )
 from clinic.results import counted
 
@@ -122,9 +120,9 @@ class KnownSource:
         column = scope.dataset.column(*scope.keys("SRCDOM"))
         unknown = {value: quoted(value) for value in column.values if value not in known}
         clause = f"SRCDOM names no {'dataset' if self.or_adam else 'SDTM domain'} of the study"
-        yield on_rows(
-            column.mask(unknown.__contains__), clause, ["SRCDOM"], listed(unknown.values())
-        )
+        if not self.or_adam and unknown.keys() & study.adam.keys():
+            clause += ", and ADaMIG 1.0 allows no ADaM dataset there,"
+        yield on_rows(among(column, unknown), clause, ["SRCDOM"], listed(unknown.values()))
 
 
 @dataclass(frozen=True)
@@ -194,7 +192,7 @@ class IndexedPresence(_Indexed):
     def run(self, scope: Scope) -> Outcomes:
         targets, names = self._targets(scope), list(self.index.values())
         absent = {name for name in targets.values if name and not matches_in(scope.adsl, name)}
-        rows = every(targets.mask(absent.__contains__), *map(scope.filled, scope.keys(self.when)))
+        rows = every(among(targets, absent), *map(scope.filled, scope.keys(self.when)))
         lacking = listed(sorted(values_on(targets, rows)), "or")
         yield on_rows(rows, f"ADSL has no {lacking} for the {listed(names)}", names)
 
@@ -252,13 +250,17 @@ def _difference(scope: Scope, join: Join, name: str) -> tuple[Mask, str]:
         # The type is another rule's matter, and in a CSV only a guess.
         own = own.map(lambda value: show(value, variable.kind) or None)
         theirs = theirs.map(lambda value: show(value, other.kind) or None)
-    rows: Sequence[int] = range(len(own))
-    if 0 in join.found:
-        rows = rows_of(join.found)
-        own, theirs = own.take(rows), theirs.take(rows)
     if own.codes == theirs.codes and list(own.values) == list(theirs.values):
         return b"", ""
-    causes = diagnose(theirs, own, variable, (join.source.name, scope.dataset.name))
-    differing = [rows[index] for cause in causes for index in cause.rows]
-    texts = [c.text + f" ({counted(len(c.rows), 'row')})" * (len(causes) > 1) for c in causes]
-    return mask_of(differing, scope.dataset.n_rows), "; ".join(texts[:3]).rstrip(".")
+    # A subject's hundred rows are one piece of evidence, not a hundred.
+    triples = zip_columns([join.rows, theirs, own])
+    joined = [triple for triple in triples.values if triple[0] is not None]
+    sides: list[Column[Any]] = [Column.of(triple[side] for triple in joined) for side in (1, 2)]
+    causes = diagnose(sides[0], sides[1], variable, (join.source.name, scope.dataset.name))
+    masks = [among(triples, map(joined.__getitem__, cause.rows)) for cause in causes]
+    texts = [
+        cause.text.rstrip(".") + f" ({counted(rows.count(1), 'row')})" * bool(causes[1:])
+        for cause, rows in zip(causes, masks, strict=True)
+        if cause.kind is not CauseKind.UNEXPLAINED
+    ]
+    return either(bytes(len(own)), *masks), "; ".join(texts[:3])
