@@ -1,0 +1,1 @@
+"""The clinical side of the agent: its tools, what it may search, and the mock model."""

@@ -1,0 +1,147 @@
+"""Finds which dataset a question is about, and what kind of job it asks for."""
+
+import re
+from collections.abc import Iterator
+
+from clinic.agent.actions import Call
+from clinic.errors import ClinicError, nearest
+from clinic.toolbox.mock.atoms import atoms_of, normalized
+from clinic.toolbox.mock.grammar import Reading, read
+from clinic.toolbox.mock.intents import Errand, data_errands
+from clinic.toolbox.mock.jobs import dataset_errands, study_errands, worded_errands, without_saving
+from clinic.toolbox.mock.phrasebook import phrasebook
+from clinic.toolbox.mock.terms import (
+    VISITS,
+    Condition,
+    Field,
+    NotUnderstood,
+    Role,
+    is_word,
+)
+from clinic.toolbox.mock.vocabulary import Vocabulary
+from clinic.toolbox.workspace import Workspace
+
+MAX_QUESTION_CHARACTERS = 1_000
+#: A question that fits several datasets is answered for each, up to this many.
+MAX_DATASETS = 3
+
+# Nearly every dataset has these, so they point to none.
+_COMMON = (*VISITS, "ABLFL", "ADT", "ADY", "ANL01FL", "DTYPE")
+
+
+class Reader:
+    """Reads questions about one version of a study."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._vocabularies: dict[str, Vocabulary] = {}
+
+    def errands(self, question: str) -> list[Errand]:
+        """The calls that answer all of a question. Raises `NotUnderstood` if there are none."""
+        if len(question) > MAX_QUESTION_CHARACTERS:
+            raise NotUnderstood("long")
+        question, saving = without_saving(question)
+        return (
+            worded_errands(question, self.workspace) or self._read(normalized(question))
+        ) + saving
+
+    def _read(self, text: str) -> list[Errand]:
+        catalog = self.workspace.catalog
+        words = [atom.text.lower() for atom in atoms_of(text)]
+        named = [word for word in dict.fromkeys(words) if word in catalog and word != "ae"]
+        for name in self.workspace.dataset_names(re.sub(r"""'[^']*'|"[^"]*\"""", "", text)):
+            if name not in catalog:
+                # The tool's refusal is the evidence, and holds the valid names.
+                return [Errand(Call("describe_dataset", {"dataset": name}))]
+        if len(named) > 1 and (each := _one_at_a_time(text, named)):
+            return [errand for part in each for errand in self._read(part)]
+        others = [name for name in named if name != "adsl"]
+        if len(others) > 1:
+            raise NotUnderstood("two_datasets")
+        failures = []
+        for tier in [others or named] if named else self._tiers(text):
+            answers: dict[str, list[Errand]] = {}
+            for name in tier:
+                try:
+                    answers[name] = self._in_dataset(text, name, is_named=bool(named))
+                except NotUnderstood as failure:
+                    failures.append(failure)
+                except ClinicError:
+                    if named:
+                        return [Errand(Call("describe_dataset", {"dataset": name}))]
+                    failures.append(NotUnderstood("unreadable", name.upper(), weight=-20))
+            if answers:
+                return _chosen(answers)
+        raise self._nearest_failure(failures, named)
+
+    def _tiers(self, text: str) -> Iterator[list[str]]:
+        """ADSL first; then the datasets that a noun points to, or adverse events; then the rest."""
+        atoms, names = atoms_of(text), self.workspace.catalog.names
+        found = (
+            words[0] for at in range(len(atoms)) for _, words in phrasebook().words.at(atoms, at)
+        )
+        kinds = tuple(word.kind for word in found if word.role is Role.DOMAIN) or ("adae",)
+        first = [name for name in names if name in ("adsl", "dm")][:1]
+        second = [name for name in names if name.startswith(kinds) or f"ad{name}" in kinds]
+        yield from (first, second, [name for name in names if name not in first + second])
+
+    def _in_dataset(self, text: str, name: str, is_named: bool) -> list[Errand]:
+        if name not in self._vocabularies:
+            self._vocabularies[name] = Vocabulary(self.workspace, name)
+        vocabulary = self._vocabularies[name]
+        reading = read(text, vocabulary)
+        meant = is_named or bool(reading.kinds(Role.DOMAIN))
+        if errands := study_errands(reading, meant) or dataset_errands(reading, meant):
+            return errands
+        if not (meant or _points_here(reading)):
+            raise NotUnderstood("which_dataset", weight=-1 if name != "adsl" else 0)
+        return data_errands(reading)
+
+    def _nearest_failure(self, failures: list[NotUnderstood], named: list[str]) -> NotUnderstood:
+        failure = min(failures, key=lambda failure: failure.weight)
+        if failure.reason == "absent" and named:
+            return NotUnderstood("absent_from", failure.words[0], named[-1].upper())
+        if failure.reason == "unknown" and len(failure.words) == 1:
+            names = [name for words in self._vocabularies.values() for name in words.names]
+            close = nearest(failure.words[0], names) if failure.words[0].isupper() else []
+            if close and not re.search(r"\d", close[0]):
+                return NotUnderstood("misspelt", failure.words[0], close[0])
+        return failure
+
+
+def _points_here(reading: Reading) -> bool:
+    """Whether a question that names no dataset holds something particular to this one."""
+    fields: list[Field] = [*reading.by]
+    for term in reading.terms:
+        fields += (
+            term.fields
+            if isinstance(term, Condition)
+            else [term]
+            if isinstance(term, Field)
+            else []
+        )
+    if reading.vocabulary.name in ("adsl", "dm"):
+        return bool(fields) or "records" not in reading.kinds(Role.NOUN)
+    own = [field for field in fields if field.twin is None]
+    is_listed = any(is_word(term, Role.NOUN) for term in reading.terms)
+    return any(field.name not in _COMMON or not is_listed for field in own)
+
+
+def _one_at_a_time(text: str, named: list[str]) -> list[str]:
+    """`rows in adsl and adae` as a question about each."""
+    name = f"(?:{'|'.join(map(re.escape, named))})"
+    listed = re.search(rf"(?i){name}(?:(?:\s*(?:[,、和与及]|and\b)\s*)+{name})+", text)
+    if listed is None or not all(n in listed[0].lower() for n in named):
+        return []
+    if re.search(r"(?i)compar|differ|match|比较|比对|对比|差异|一致", text) and not re.search(
+        r"(?i)\bqc\b|prod|生产", text
+    ):
+        raise NotUnderstood("two_datasets")
+    return [text.replace(listed[0], f" {one} ") for one in named]
+
+
+def _chosen(answers: dict[str, list[Errand]]) -> list[Errand]:
+    different = list({str(errands): errands for errands in answers.values()}.values())
+    if len(different) > MAX_DATASETS:
+        raise NotUnderstood("which_of", ", ".join(answers).upper())
+    return [errand for errands in different for errand in errands]

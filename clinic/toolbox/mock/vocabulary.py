@@ -1,0 +1,199 @@
+"""The words that one dataset adds to the language, with ADSL's: names, labels and values."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from clinic.datasets.column import zip_columns
+from clinic.datasets.dataset import Dataset
+from clinic.datasets.values import Value, VarType, show
+from clinic.qc.rules.standard import standard_variable
+from clinic.toolbox.mock.phrasebook import Phrases
+from clinic.toolbox.mock.terms import (
+    PARAMETERS,
+    REASONS,
+    TOPICS,
+    TREATMENTS,
+    Condition,
+    Field,
+    NotUnderstood,
+)
+from clinic.toolbox.workspace import Workspace
+
+MAX_VALUES = 20_000
+
+# Where one value stands in several variables, these are the ones that people mean.
+_USUAL = (*PARAMETERS, "AVISIT", "ATPT", *TOPICS, "ASEV", "AESEV", "AEOUT", "ANRIND", "EOSSTT")
+# Their values say nothing without the variable's name: ADAE, DAYS, 701.
+_NEVER_BARE = r"SRC\w+|STUDYID|DOMAIN|\w*U|B(NRIND|ASETYPE|TOXGR\w*)|\w+DTC"
+_FLAG_LETTERS = {"Y": ("yes", "true", "是"), "N": ("no", "false", "否")}
+_RANGE_LETTERS = {"H": ("high",), "L": ("low",), "N": ("normal",)}
+
+
+class Vocabulary:
+    def __init__(self, workspace: Workspace, name: str) -> None:
+        self.workspace = workspace
+        self.name = name
+        self.dataset = workspace.open(name)
+        self.adsl = workspace.adsl if "USUBJID" in self.dataset else None
+        self._homes = {key: self.adsl for key in self.adsl.names} if self.adsl else {}
+        self._homes |= dict.fromkeys(self.dataset.names, self.dataset)
+        self._fields: dict[str, Field] = {}
+        self._values: dict[str, Phrases[Value]] = {}
+
+    def field(self, name: str) -> Field | None:
+        key = name.upper()
+        if key in self._homes and key not in self._fields:
+            home = self._homes[key]
+            twin = key if self.name == "adsl" else self.adsl and self.workspace.twin(key)
+            self._fields[key] = Field(home.variable(key), self.workspace.label(home, key), twin)
+        return self._fields.get(key)
+
+    def first(self, *names: str) -> Field | None:
+        return next(filter(None, map(self.field, names)), None)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._homes)
+
+    def distinct(self, field: Field) -> list[Value]:
+        """A variable's values. A copy in this dataset may lack some that ADSL has."""
+        homes = [(self._homes[field.name], field.name)]
+        if self.adsl and field.twin:
+            homes.append((self.adsl, field.twin))
+        if any(self.workspace.is_private(home, name) for home, name in homes):
+            return []
+        found = (value for home, name in homes for value in home.column(name).values)
+        return [value for value in dict.fromkeys(found) if value is not None]
+
+    def values(self, field: Field) -> Phrases[Value]:
+        """The ways to say each value of a variable."""
+        if field.name not in self._values:
+            phrases = self._values[field.name] = Phrases()
+            for value in dict.fromkeys([*self.distinct(field), *("YN" if field.is_flag else "")]):
+                for text in _wordings(field.name, show(value, field.variable.kind)):
+                    phrases.add(text, value)
+        return self._values[field.name]
+
+    def equals(self, field: Field, values: list[Value], explicit: bool = False) -> Condition:
+        """A parameter is always put as its code, so that two can be told apart and listed."""
+        code = self.field("PARAMCD")
+        if field.name == "PARAM" and code and not explicit:
+            names, codes = self.dataset.columns(["PARAM", "PARAMCD"])
+            pairs = zip_columns([names, codes]).values
+            return Condition.among(code, tuple(c for name, c in pairs if name in values))
+        return Condition.among(field, tuple(values), explicit)
+
+    def concept(self, alternatives: str) -> Field | Condition | None:
+        """The first of a concept's meanings that this dataset can express."""
+        for meaning in alternatives.split("; "):
+            name, _, listed = meaning.partition("=")
+            if (field := self.field(name.lstrip("!~"))) is None:
+                continue
+            if not listed:
+                return Condition(f"not missing({field.name})", (field,)) if "!" in name else field
+            if "~" in name and len(self.distinct(field)) > 2:
+                continue
+            wanted = listed.split(",")
+            values = [v for v in self.distinct(field) if show(v).strip().upper() in wanted]
+            if values or field.is_flag:
+                return Condition.among(field, tuple(values) or ("Y",))
+        return None
+
+    @cached_property
+    def labels(self) -> Phrases[Field]:
+        labels: Phrases[Field] = Phrases()
+        # The dataset's own variables come first, and so win where ADSL has the same label.
+        for name in dict.fromkeys([*self.dataset.names, *self._homes]):
+            field, standard = self.field(name), standard_variable(name)
+            assert field is not None
+            for label in (field.label, standard and standard.label):
+                for text in _label_wordings(label or ""):
+                    labels.add(text, field)
+        return labels
+
+    @cached_property
+    def populations(self) -> Phrases[Condition]:
+        """Flags by what their labels call them: `Completers of Week 24`."""
+        populations: Phrases[Condition] = Phrases()
+        for field in filter(None, map(self.field, self._homes)):
+            if field.is_flag and (found := re.fullmatch("(.+) Population Flag", field.label)):
+                populations.add(found[1], Condition.among(field, ("Y",)))
+            if field.is_flag and (week := re.fullmatch(r"COMP(\d+)FL", field.name)):
+                for form in (
+                    "completed week #",
+                    "complete week #",
+                    "week # completer",
+                    "完成 week #",
+                ):
+                    populations.add(form.replace("#", week[1]), Condition.among(field, ("Y",)))
+        return populations
+
+    @cached_property
+    def bare_values(self) -> Phrases[tuple[Field, Value]]:
+        """The values that are understood without their variable's name."""
+        phrases: Phrases[tuple[Field, Value]] = Phrases()
+        fields = [field for field in map(self.field, self._homes) if field and _may_be_bare(field)]
+        self.dataset.columns(field.name for field in fields if field.name in self.dataset)
+        for field in fields:
+            values = [value for value in self.distinct(field) if isinstance(value, str)]
+            for value in values if len(values) <= MAX_VALUES or field.name == "USUBJID" else ():
+                for text in _wordings(field.name, value):
+                    if _is_telling(field.name, text):
+                        phrases.add(text, (field, value))
+        return phrases
+
+    def chosen(self, meanings: list[tuple[Field, Value]], text: str) -> Condition:
+        """The condition that a bare value stands for, of those that it may."""
+        fields = list(dict.fromkeys(field for field, _ in meanings))
+        treatment = self.first("TRTP", "TRTA", "TRT01P", "TRT01A", "ARM")
+        order = [treatment.name if treatment else "", *_USUAL, *REASONS]
+        known = [field for field in fields if field.name in order]
+        field = min(known, key=lambda field: order.index(field.name)) if known else fields[0]
+        if not known and len(fields) > 1:
+            raise NotUnderstood("which_variable", text, ", ".join(f.name for f in fields))
+        return self.equals(field, [value for owner, value in meanings if owner == field])
+
+
+def is_occurrences(dataset: Dataset) -> bool:
+    return any(name in dataset for name in TOPICS)
+
+
+def _may_be_bare(field: Field) -> bool:
+    is_text = field.variable.type is VarType.CHAR
+    return is_text and not field.is_flag and not re.fullmatch(_NEVER_BARE, field.name)
+
+
+def _is_telling(name: str, text: str) -> bool:
+    if name == "USUBJID":
+        return not text.isdigit()
+    if name == "PARAMCD" or not text.isascii():
+        return len(text) > 1
+    return len(text.strip()) > 2 and text.strip()[0].isalpha()
+
+
+def _wordings(name: str, text: str) -> Iterator[str]:
+    yield text
+    yield from (_RANGE_LETTERS if name.endswith("IND") else _FLAG_LETTERS).get(text, ())
+    if "," in text:
+        yield text.replace(",", " ")
+    if name.endswith("OUT"):
+        yield from text.split("/")
+    if name == "PARAM":
+        yield re.sub(r"\s*\([^()]*\)\s*$", "", text)
+    if re.fullmatch(TREATMENTS, name):
+        # `Xanomeline High Dose` is also `high dose`, `xanomeline high` and, with others, `xanomeline`.
+        words = text.split()
+        for start in range(len(words)):
+            for end in range(start + 1, len(words) + 1):
+                if end - start > 1 or (start == 0 and len(words[0]) > 4):
+                    yield " ".join(words[start:end])
+
+
+def _label_wordings(label: str) -> Iterator[str]:
+    yield label
+    if not re.search(r"\([NC]\)$", label):
+        short = re.sub(r"\s*\(.*\)|\?", "", label)
+        yield short
+        yield re.sub(r"^Pooled | 1$| for Period 01$", "", short)
+        yield short.replace(" Analysis Flag", " Flag").replace(" Population Flag", " Flag")
