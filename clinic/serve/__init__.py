@@ -1,0 +1,1 @@
+"""The doors for programs: MCP for an assistant, and HTTP for a team."""
