@@ -12,6 +12,9 @@ from clinic.results import Json
 
 MAX_REPLY_CHARACTERS = 200_000
 
+# Models like to explain themselves. Any other stray key may be a filter in the wrong place.
+_ASIDES = ("thought", "thoughts", "reason", "reasoning", "explanation")
+
 
 @dataclass(frozen=True)
 class Call:
@@ -83,8 +86,7 @@ def parse_action(reply: object) -> Action:
     marks = [mark for mark in FORMS if isinstance(data, Mapping) and mark in data]
     if len(marks) != 1:
         return Malformed('it must be an object with just one of "tool", "answer" and "plan"')
-    # Models like to explain themselves in keys of their own, which mean nothing here.
-    data = {key: data[key] for key in FORMS[marks[0]]["properties"] if key in data}
+    data = {key: value for key, value in data.items() if key not in _ASIDES}
     if broken := next(violations(FORMS[marks[0]], data), None):
         return Malformed(str(broken))
     if "tool" in data:
@@ -104,7 +106,6 @@ def _plain(reply: object) -> Any:
         return {"answer": reply.text, "declined": reply.declined}
     if isinstance(reply, Proposal):
         return {"plan": to_plain(reply.tasks)}
-    if isinstance(reply, Mapping) and "arguments" in reply:
-        # Dropping this spelling would run the tool without its filter.
-        return to_plain({"args": reply["arguments"], **reply})
+    if isinstance(reply, Mapping) and "args" not in reply:
+        reply = {"args" if key == "arguments" else key: value for key, value in reply.items()}
     return to_plain(reply)

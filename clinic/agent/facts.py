@@ -53,7 +53,7 @@ def derive_facts(tool: str, args: Mapping[str, Any], data: object) -> tuple[Fact
     words = [value.lower() for value in names.values() if value.isidentifier()]
     if isinstance(data, Mapping):
         # An echo of an argument would turn the model's own figure into a fact.
-        echoes = {name for name in args if not str(args[name]).isalpha()}
+        echoes = {name for name, value in names.items() if not value.isalpha()}
         data = {k: v for k, v in data.items() if k not in echoes or v != args[k]}
     leaves = islice(_leaves(data, ".".join(words) or tool), MAX_DERIVED_FACTS)
     return tuple(Fact(key, value, about=names) for key, value in leaves)
