@@ -10,7 +10,12 @@ from clinic.errors import ClinicError
 
 MAX_XML_BYTES = 64 * 2**20
 MAX_XML_ELEMENTS = 2_000_000
+#: Within one wanted element, which is held in memory whole.
+MAX_HELD_ELEMENTS = 500_000
+#: A tag with the text after it. Expat unpacks all of a tag's attributes before any can be refused.
+MAX_TAG_BYTES = 2**20
 MAX_XML_DEPTH = 100
+MAX_XML_NAMES = 10_000
 MAX_NAMESPACE_LENGTH = 1_000
 
 Handlers = Mapping[str, Callable[[Element], object]]
@@ -27,6 +32,11 @@ def read_xml(data: bytes, place: str, prefixes: Mapping[str, str], handlers: Han
             f"{place}: more than the limit of {MAX_XML_ELEMENTS:,} XML elements. "
             "Check that it is the right file, or split it."
         )
+    if len(data) > MAX_TAG_BYTES and re.search(b"<[^<]{%d}" % MAX_TAG_BYTES, data):
+        raise ClinicError(
+            f"{place}: a tag or a text is longer than the limit of {MAX_TAG_BYTES // 2**20} MiB. "
+            "Check that it is the right file."
+        )
     reader = _Reader(place, prefixes, handlers)
     try:
         reader.parser.Parse(_decoded(data), True)
@@ -37,7 +47,7 @@ def read_xml(data: bytes, place: str, prefixes: Mapping[str, str], handlers: Han
             "escaped, or was it saved in another encoding than its first line names?"
         ) from None
     except (LookupError, ValueError) as error:
-        if reader.parser.CurrentLineNumber > 1 or reader.has_begun:
+        if reader.has_begun:
             raise
         raise ClinicError(
             f"{place}: not in the encoding that its first line names ({error}). "
@@ -62,7 +72,7 @@ class _Reader:
         self.depth = 0
         #: Builds the wanted element that is open, which began at `top`.
         self.builder: TreeBuilder | None = None
-        self.top = 0
+        self.top = self.n_held = 0
         self.parser = expat.ParserCreate(namespace_separator="}")
         self.parser.buffer_text = True
         self.parser.StartDoctypeDeclHandler = self._doctype
@@ -71,6 +81,8 @@ class _Reader:
         self.parser.EndElementHandler = self._end
 
     def _name(self, name: str) -> str:
+        if self.name.cache_info().currsize >= MAX_XML_NAMES:
+            raise self._refusal(f"more than the limit of {MAX_XML_NAMES:,} different names")
         namespace, _, local = name.rpartition("}")
         return self.prefixes.get(namespace, "{other}") + local if namespace else local
 
@@ -80,12 +92,16 @@ class _Reader:
         if self.depth > MAX_XML_DEPTH:
             raise self._refusal(f"nested deeper than the limit of {MAX_XML_DEPTH} levels")
         name = self.name
+        tag, attributes = name(tag), {name(key): text for key, text in attributes.items()}
         if self.builder is None:
-            if name(tag) not in self.handlers:
+            if tag not in self.handlers:
                 return
-            self.builder, self.top = TreeBuilder(), self.depth
+            self.builder, self.top, self.n_held = TreeBuilder(), self.depth, 0
             self.parser.CharacterDataHandler = self.builder.data
-        self.builder.start(name(tag), {name(key): text for key, text in attributes.items()})
+        self.n_held += 1
+        if self.n_held > MAX_HELD_ELEMENTS:
+            raise self._refusal(f"more than the limit of {MAX_HELD_ELEMENTS:,} elements in one")
+        self.builder.start(tag, attributes)
 
     def _end(self, tag: str) -> None:
         if self.builder is not None:
@@ -105,7 +121,9 @@ class _Reader:
 
     def _namespace(self, prefix: str | None, uri: str | None) -> None:
         if len(uri or "") > MAX_NAMESPACE_LENGTH:
-            raise self._refusal(f"a namespace over the limit of {MAX_NAMESPACE_LENGTH:,} letters")
+            raise self._refusal(
+                f"a namespace over the limit of {MAX_NAMESPACE_LENGTH:,} characters"
+            )
 
     def _refusal(self, cause: str, cure: str = "Check that it is the right file.") -> ClinicError:
         return ClinicError(f"{self.place} line {self.parser.CurrentLineNumber:,}: {cause}. {cure}")

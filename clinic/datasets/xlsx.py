@@ -16,7 +16,7 @@ MAX_WORKBOOK_BYTES = 32 * 2**20
 MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_PARTS = 10_000
 #: A text is stored once and may fill any number of cells, each of which counts as 100 more.
-MAX_CELL_LETTERS = 100_000_000
+MAX_CELL_CHARACTERS = 100_000_000
 
 #: The cells that hold something, by 1-based row and then by column letters.
 Sheet = dict[int, dict[str, str]]
@@ -43,7 +43,7 @@ class Workbook:
         self._archive = _open_archive(path)
         # Parts are named in any letter case, and some Windows tools write backslashes.
         self._parts = {i.filename.replace("\\", "/").lower(): i for i in self._archive.infolist()}
-        self._letters = 0
+        self._characters = 0
         self._strings: list[str] = []
         if "_rels/.rels" not in self._parts:
             raise _not_a_workbook(path)
@@ -114,11 +114,11 @@ class Workbook:
         return ("FALSE" if stored == "0" else "TRUE") if kind == "b" else _unescaped(stored)
 
     def _spend(self, text: str) -> None:
-        self._letters += len(text) + 100
-        if self._letters > MAX_CELL_LETTERS:
+        self._characters += len(text) + 100
+        if self._characters > MAX_CELL_CHARACTERS:
             raise ClinicError(
-                f"{self.path}: its cells hold more than the limit of {MAX_CELL_LETTERS:,} letters. "
-                "Check that it is the right file, or split it."
+                f"{self.path}: its cells hold more than the limit of {MAX_CELL_CHARACTERS:,} "
+                "characters. Check that it is the right file, or split it."
             )
 
     def _links(self, part: str) -> dict[str | None, tuple[str, str]]:

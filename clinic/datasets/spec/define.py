@@ -24,8 +24,8 @@ from clinic.datasets.values import VarType
 from clinic.errors import ClinicError
 from clinic.files import read_bytes
 
-#: A definition counts each time that it is referred to: its letters, and 100 for each element.
-MAX_EXPANDED_LETTERS = 100_000_000
+#: A definition counts each time that it is referred to: its characters, and 100 for each element.
+MAX_EXPANDED_CHARACTERS = 100_000_000
 
 _PREFIXES = {
     "http://www.cdisc.org/ns/odm/v1.2": "",
@@ -76,7 +76,7 @@ class _Define:
             for ref in group.findall("ItemRef"):
                 self.owners[ref.get("ItemOID")][_name(group)] = None
         self.problems: list[str] = []
-        self.n_letters = 0
+        self.n_characters = 0
 
     def dataset(self, group: Element) -> DatasetSpec:
         name, self.problems = _name(group), []
@@ -112,11 +112,11 @@ class _Define:
     def _find(self, tag: str, oid: str | None) -> Element | None:
         element = self.elements.get((tag, oid)) if oid else None
         for part in () if element is None else element.iter():
-            self.n_letters += 100 + len(part.text or "") + sum(map(len, part.attrib.values()))
-        if self.n_letters > MAX_EXPANDED_LETTERS:
+            self.n_characters += 100 + len(part.text or "") + sum(map(len, part.attrib.values()))
+        if self.n_characters > MAX_EXPANDED_CHARACTERS:
             raise ClinicError(
-                f"{self.path}: its references expand past the limit of {MAX_EXPANDED_LETTERS:,} "
-                "letters. Check that it is the right file, or split it."
+                f"{self.path}: its references expand past the limit of {MAX_EXPANDED_CHARACTERS:,} "
+                "characters. Check that it is the right file, or split it."
             )
         return element
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from clinic.datasets.column import Column, rows_of, zip_columns
 from clinic.datasets.dataset import Variable
-from clinic.datasets.spec import VariableSpec
+from clinic.datasets.spec import ValueSpec, VariableSpec
 from clinic.datasets.values import Value, VarType, is_missing
 from clinic.qc.findings import MAX_EXAMPLES, listed, quoted
 from clinic.qc.spec.context import Context, Fault, Skipped, differing, listing, needs
@@ -156,38 +156,42 @@ def decodes(context: Context) -> Iterator[Fault]:
 
 
 def _check(context: Context, demands: _Demands, nothing: str) -> Iterator[Fault | Skipped]:
-    """Hold each variable to its own demand, and then to those of its value-level metadata."""
-    wanted = [
-        (
-            variable,
-            demands(variable, item),
-            [(v, demands(variable, v.item)) for v in item.value_level],
-        )
-        for variable, item in context.pairs
-    ]
-    wanted = [(v, own, parts) for v, own, parts in wanted if own or any(d for _, d in parts)]
+    """`nothing` is the reason why the rule does not apply, where no variable has a demand."""
+    wanted = []
+    for variable, item in context.pairs:
+        own = demands(variable, item)
+        parts = [(value, d) for value in item.value_level if (d := demands(variable, value.item))]
+        if own or parts:
+            wanted.append((variable, own, parts))
     needs(wanted, nothing)
-    columns = context.dataset.columns(variable.key for variable, _, _ in wanted)
-    for (variable, own, parts), column in zip(wanted, columns, strict=True):
-        reported = rows_where(column, own.is_broken) if own else 0
-        if own and reported:
-            yield _fault(variable, column, own, reported, [])
-        broken = {own.key: 0} if own else {}
-        found: dict[Hashable, tuple[_Demand, int, list[str]]] = {}
-        for value, demand in parts:
-            if demand is None:
-                continue
-            if unknown := unknown_variables(context, value):
-                yield Skipped(
-                    f"a where clause of {variable.key} tests {unknown[0]}, which is not there"
-                )
-                continue
-            if demand.key not in broken:
-                broken[demand.key] = rows_where(column, demand.is_broken) & ~reported
-            if broken[demand.key] and (rows := broken[demand.key] & selected(context, value)):
-                _, earlier, clauses = found.get(demand.key, (demand, 0, []))
-                found[demand.key] = (demand, earlier | rows, [*clauses, value.where_text])
-        yield from (_fault(variable, column, *parts) for parts in found.values())
+    context.dataset.columns(variable.key for variable, _, _ in wanted)  # They load in one pass.
+    for variable, own, parts in wanted:
+        yield from _check_variable(context, variable, own, parts)
+
+
+def _check_variable(
+    context: Context,
+    variable: Variable,
+    own: _Demand | None,
+    parts: Sequence[tuple[ValueSpec, _Demand]],
+) -> Iterator[Fault | Skipped]:
+    """A row that breaks the variable's own demand is not told again at the value level."""
+    column = context.dataset.column(variable.key)
+    told = rows_where(column, own.is_broken) if own else 0
+    if own and told:
+        yield _fault(variable, column, own, told, [])
+    broken = {own.key: 0} if own else {}
+    found: dict[Hashable, tuple[_Demand, int, list[str]]] = {}
+    for value, demand in parts:
+        if unknown := unknown_variables(context, value):
+            yield Skipped(f"{unknown[0]}, which a where clause of {variable.key} tests, is absent")
+            continue
+        if demand.key not in broken:
+            broken[demand.key] = rows_where(column, demand.is_broken) & ~told
+        if broken[demand.key] and (rows := broken[demand.key] & selected(context, value)):
+            _, earlier, clauses = found.get(demand.key, (demand, 0, []))
+            found[demand.key] = (demand, earlier | rows, [*clauses, value.where_text])
+    yield from (_fault(variable, column, *gathered) for gathered in found.values())
 
 
 def _fault(
