@@ -81,7 +81,7 @@ def formats(context: Context) -> Iterator[Fault]:
         if found == item.format or (item.type and variable.type is not item.type):
             continue
         if found or (variable.type is VarType.NUM and kind_of_format(item.format)):
-            wrong[item.name] = f"has {found or 'none'}, not {item.format}".removesuffix(".")
+            wrong[item.name] = f"has {repr(found) if found else 'none'}, not {item.format!r}"
         else:
             unformatted[item.name] = f"({item.format})"
     yield from listing(differing("format", len(wrong), context), wrong)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from clinic.datasets.column import Column, rows_of, zip_columns
 from clinic.datasets.dataset import Variable
@@ -149,7 +150,7 @@ def decodes(context: Context) -> Iterator[Fault]:
             yield Fault(
                 f"{variable.key} and {partner} contradict the codelist {codelist.name!r} of "
                 f"{context.source} on {counted(len(rows), 'row')}: "
-                f"{listed(wrong.values(), limit=3)}.",
+                f"{'; '.join(islice(wrong.values(), 3))}{'; and more' * (len(wrong) > 3)}.",
                 (variable.key, partner),
                 rows,
             )
