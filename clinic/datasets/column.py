@@ -3,11 +3,12 @@
 Work is done once for each distinct value, and mapped back to rows by loops that run in C.
 """
 
+import struct
 import sys
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import compress, count, islice
+from itertools import chain, compress, count, islice
 from operator import itemgetter
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -78,17 +79,23 @@ class Column(Generic[T_co]):
         """The given 0-based rows, in the given order."""
         if len(self.values) == 1:
             return Column.constant(self.values[0], len(rows))
-        picked = map(self.codes.__getitem__, rows)
-        kept = _code_bytes(bytes(picked)) if isinstance(self.codes, bytes) else Column.of(picked)
+        blocks = _look_up(self.codes, rows)
+        if isinstance(self.codes, bytes):
+            kept = _code_bytes(b"".join(map(bytes, blocks)), len(self.values))
+        else:
+            kept = Column.of(chain.from_iterable(blocks))
         return Column([self.values[code] for code in kept.values], kept.codes)
 
+    def codes_for(self, other: "Column[T_co]") -> Codes:
+        """The other's rows in this column's codes. Values that this one lacks get further codes."""
+        return self._joint(other)[1]
+
     def concat(self, other: "Column[T_co]") -> "Column[T_co]":
-        """These rows and then the other's, so that one code means one value in both."""
-        joint = Column.of([*self.values, *other.values])
-        head, tail = self.codes, other._translate(joint.codes[len(self.values) :])
-        if isinstance(head, bytes) and isinstance(tail, bytes):
-            return Column(joint.values, head + tail)
-        return Column(joint.values, _widen(head) + _widen(tail))
+        """These rows, and then the other's."""
+        values, tail = self._joint(other)
+        if isinstance(self.codes, bytes) and isinstance(tail, bytes):
+            return Column(values, self.codes + tail)
+        return Column(values, widen(self.codes) + widen(tail))
 
     def counts(self) -> list[int]:
         """The number of rows that hold each of `values`."""
@@ -103,12 +110,16 @@ class Column(Generic[T_co]):
             rows[code].append(row)
         return rows
 
+    def _joint(self, other: "Column[T_co]") -> tuple[Sequence[T_co], Codes]:
+        joint = Column.of([*self.values, *other.values])
+        return joint.values, other._translate(joint.codes[len(self.values) :])
+
     def _translate(self, table: Codes) -> Codes:
+        if isinstance(table, bytes) and isinstance(self.codes, bytes):
+            return self.codes.translate(table.ljust(256, b"\0"))
         if isinstance(table, bytes):
-            if isinstance(self.codes, bytes):
-                return self.codes.translate(table.ljust(256, b"\0"))
-            return bytes(map(table.__getitem__, self.codes))
-        return array("I", map(table.__getitem__, self.codes))
+            return b"".join(map(bytes, _look_up(table, self.codes)))
+        return array("I", b"".join(map(_pack, _look_up(table.tolist(), self.codes))))
 
 
 class Coder(Generic[T]):
@@ -120,17 +131,15 @@ class Coder(Generic[T]):
         self._wide = array("I")
 
     def extend(self, cells: Sequence[T]) -> None:
-        # One itemgetter looks up a whole block at twice the speed of `map`.
-        index = self._index
-        codes = itemgetter(*cells)(index) if len(cells) > 1 else [index[cell] for cell in cells]
-        if len(index) <= 256:
-            self._narrow += bytes(codes)
-        else:
-            self._wide += array("I", codes)
+        for codes in _look_up(self._index, cells):
+            if len(self._index) <= 256:
+                self._narrow += bytes(codes)
+            else:
+                self._wide.frombytes(_pack(codes))
 
     def column(self) -> Column[T]:
-        codes = array("I", iter(self._narrow)) + self._wide if self._wide else bytes(self._narrow)
-        return Column(list(self._index), codes)
+        narrow = bytes(self._narrow)
+        return Column(list(self._index), widen(narrow) + self._wide if self._wide else narrow)
 
 
 def rows_of(mask: Mask) -> list[int]:
@@ -141,6 +150,11 @@ def rows_of(mask: Mask) -> list[int]:
     while (row := mask.find(1, row + 1)) >= 0:
         rows.append(row)
     return rows
+
+
+def widen(codes: Codes) -> "array[int]":
+    """The same codes at four bytes each."""
+    return array("I", _spread(codes, 4)) if isinstance(codes, bytes) else codes
 
 
 def group_ids(columns: Sequence[Column[Any]]) -> Column[int]:
@@ -159,10 +173,10 @@ def group_ids(columns: Sequence[Column[Any]]) -> Column[int]:
     lanes = 0
     for column in columns:
         if len(column.values) > 1:
-            lanes = lanes * len(column.values) + _lanes(column.codes, width)
+            lanes = lanes * len(column.values) + int.from_bytes(_spread(column.codes, width), sys.byteorder)
     packed = lanes.to_bytes(n_rows * width, sys.byteorder)
     if width == 1:
-        return _code_bytes(packed)
+        return _code_bytes(packed, size)
     return Column.of(array("I", packed) if width == 4 else array("Q", packed))
 
 
@@ -184,25 +198,30 @@ def _number(codes: Sequence[int], columns: Sequence[Column[Any]]) -> int:
     return number
 
 
-def _widen(codes: Codes) -> "array[int]":
-    if not isinstance(codes, bytes):
-        return codes
-    return array("I", _lanes(codes, 4).to_bytes(4 * len(codes), sys.byteorder))
+def _look_up(table: Any, keys: Sequence[Any]) -> Iterator[Sequence[int]]:
+    """`table[key]` for each key, in blocks. One itemgetter for a block is twice as fast as `map`."""
+    for start in range(0, len(keys), _BLOCK):
+        block = keys[start : start + _BLOCK] if len(keys) > _BLOCK else keys
+        yield itemgetter(*block)(table) if len(block) > 1 else [table[block[0]]]
 
 
-def _lanes(codes: Codes, width: int) -> int:
+def _pack(codes: Sequence[int]) -> bytes:
+    return struct.pack(f"{len(codes)}I", *codes)
+
+
+def _spread(codes: Codes, width: int) -> bytes | bytearray:
     raw, item = bytes(codes), 1 if isinstance(codes, bytes) else codes.itemsize
     if item == width:
-        return int.from_bytes(raw, sys.byteorder)
+        return raw
     wide = bytearray(len(codes) * width)
     start = 0 if sys.byteorder == "little" else width - item
     for byte in range(item):
         wide[start + byte :: width] = raw[byte::item]
-    return int.from_bytes(wide, sys.byteorder)
+    return wide
 
 
-def _code_bytes(cells: bytes) -> Column[int]:
-    firsts = sorted((row, byte) for byte in range(256) if (row := cells.find(byte)) >= 0)
+def _code_bytes(cells: bytes, limit: int) -> Column[int]:
+    firsts = sorted((row, byte) for byte in range(limit) if (row := cells.find(byte)) >= 0)
     values = bytes(byte for _, byte in firsts)
     table = bytes.maketrans(values, bytes(range(len(values))))
     return Column(list(values), cells.translate(table))

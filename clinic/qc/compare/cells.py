@@ -61,6 +61,8 @@ def unequal_cells(
 ) -> Iterator[Cells]:
     """The cells that are not exactly equal, in all rows or in those at `positions`."""
     names = list(names)
+    if not names or (positions is not None and not positions):
+        return
     view = paired if positions is None else paired.at(positions)
     columns = zip(names, view.base.columns(names), view.other.columns(names), strict=True)
     for name, base, other in columns:
@@ -73,8 +75,7 @@ def unequal_cells(
 def unequal_rows(base: Column[Value], other: Column[Value]) -> list[int]:
     if base.codes == other.codes and list(base.values) == list(other.values):
         return []
-    codes = base.concat(other).codes
-    return rows_of(bytes(map(ne, codes[: len(base)], codes[len(base) :])))
+    return rows_of(bytes(map(ne, base.codes, base.codes_for(other))))
 
 
 def is_noise(pair: Pair) -> bool:

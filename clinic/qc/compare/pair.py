@@ -23,6 +23,7 @@ from clinic.qc.compare.variables import (
     report_variables,
 )
 from clinic.qc.compare.where import where
+from clinic.qc.compare.wording import listed
 from clinic.results import Grade
 from clinic.settings.compare import CompareSettings, for_dataset, split_names
 
@@ -137,8 +138,12 @@ def _report_values(ledger: Ledger, unequal: Mapping[str, Cells]) -> None:
     steady = [name for name in paired.variables if name not in unequal]
     for group in groups.values():
         rows = group[0].rows if len(group) == 1 else sorted({r for d in group for r in d.rows})
-        placed = group[0].kind in (CauseKind.KNOCK_ON, CauseKind.BOUNDARY)
-        ledger.add_cells(group, "" if placed else where(paired.base, rows, steady), rows)
+        kind, own = group[0].kind, group[0].cells.variable.key
+        if kind in (CauseKind.KNOCK_ON, CauseKind.BOUNDARY):  # Their messages say where.
+            ledger.add_cells(group, "", rows)
+        else:
+            place = where(paired.base, rows, steady, own if kind is CauseKind.OFFSET else "")
+            ledger.add_cells(group, place, rows)
 
 
 def _report_unread(ledger: Ledger, sides: Sides) -> None:
@@ -155,7 +160,9 @@ def _notes(sides: Sides) -> Iterator[str]:
     if paths[0] and paths[1] and paths[0].resolve() == paths[1].resolve():
         yield "Base and other are the same file."
     for side, dataset in (("base", sides.base), ("other", sides.other)):
-        yield from (f"In {side}: {f.message}" for f in dataset.findings if f.rule != UNREAD_MEMBERS)
+        if misfits := [finding for finding in dataset.findings if finding.rule != UNREAD_MEMBERS]:
+            more = [name for finding in misfits[1:] for name in finding.variables]
+            yield f"In {side}: {misfits[0].message}" + f" Also {listed(more)}." * bool(more)
 
 
 def _file(dataset: Dataset) -> str:

@@ -1,136 +1,128 @@
-"""A shortcut for XPT and SAS7BDAT that proves rows equal from their bytes, and nothing else.
+"""A shortcut that proves whole rows equal without looking at each cell, and does nothing else.
 
 Every cell that it does not prove equal goes through `cells.unequal_cells`.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 from operator import ne
 
-from clinic.datasets.column import rows_of
-from clinic.datasets.fixedwidth import BLOCK_ROWS, Field, FixedWidth, picker
+from clinic.datasets.column import Codes, rows_of, widen
+from clinic.datasets.fixedwidth import BLOCK_ROWS, FixedWidth, picker
 from clinic.datasets.values import VarType
 from clinic.qc.compare.cells import Cells, unequal_cells
-from clinic.qc.compare.rows import Paired
+from clinic.qc.compare.rows import Paired, mask_of
 
 #: Below this, reading every cell is as quick.
 MIN_ROWS = 4096
 
-_DIGEST_BYTES = 32
+#: For each row of a dataset, bytes that two rows share only if their values are equal.
+Records = Iterable[bytes]
 
 
 def all_unequal_cells(paired: Paired) -> list[Cells]:
     """What `unequal_cells` gives for every variable."""
-    base, other = paired.base.dataset.source, paired.other.dataset.source
     names = list(paired.variables)
-    if len(paired) < MIN_ROWS or not (
-        isinstance(base, FixedWidth) and isinstance(other, FixedWidth)
-    ):
+    if len(paired) < MIN_ROWS:
         return list(unequal_cells(paired, names))
     # One variable that differs throughout would leave no row to be proved equal.
     sample = paired.sample
     busy = {c.variable.key for c in unequal_cells(sample, names) if len(c) * 50 > len(sample)}
-    quiet = [n for n in names if n not in busy and _bytes_tell(paired, n, base, other)]
-    found = list(unequal_cells(paired, sorted(set(names).difference(quiet))))
-    if quiet:
-        layouts = _Layout.common(quiet, base, other)
-        in_step = paired.base.whole and paired.other.whole
-        unproven = _by_bytes(*layouts) if in_step else _by_digest(paired, *layouts)
-        found += unequal_cells(paired, quiet, unproven) if unproven else ()
+    quiet = [name for name in names if name not in busy]
+    in_step = paired.base.whole and paired.other.whole
+    stored, records = _stored_records(paired, quiet, in_step)
+    found = list(unequal_cells(paired, stored, _unproven(paired, *records))) if stored else []
+    # Columns in the same order are compared at once anyway.
+    coded = [] if in_step else _without(quiet, stored)
+    if coded:
+        found += unequal_cells(paired, coded, _unproven(paired, *_coded_records(paired, coded)))
+    found += unequal_cells(paired, _without(names, stored + coded))
     order = {name: index for index, name in enumerate(names)}
     return sorted(found, key=lambda cells: order[cells.variable.key])
 
 
-def _bytes_tell(paired: Paired, name: str, base: FixedWidth, other: FixedWidth) -> bool:
-    """Whether equal bytes in the two files mean equal values."""
-    if paired.variables[name].type is VarType.CHAR:
-        return base.encoding == other.encoding
-    return base.numbers == other.numbers and base.fields[name].length == other.fields[name].length
+def _without(names: Iterable[str], done: Iterable[str]) -> list[str]:
+    taken = set(done)
+    return [name for name in names if name not in taken]
 
 
-@dataclass(frozen=True)
-class _Layout:
-    """How to copy one file's rows into a layout that both files share."""
-
-    source: FixedWidth
-    #: The offset in the file's row, and in the shared row, of each byte.
-    moves: Sequence[tuple[int, int]]
-    row_length: int
-
-    @staticmethod
-    def common(names: Iterable[str], *sources: FixedWidth) -> list["_Layout"]:
-        shared, size = {}, 0
-        for name in sorted(names, key=lambda name: sources[0].fields[name].offset):
-            shared[name] = Field(size, max(source.fields[name].length for source in sources))
-            size += shared[name].length
-        return [
-            _Layout(
-                source,
-                [
-                    (source.fields[name].offset + byte, field.offset + byte)
-                    for name, field in shared.items()
-                    for byte in range(source.fields[name].length)
-                ],
-                size,
-            )
-            for source in sources
-        ]
-
-    def blocks(self) -> Iterator[bytes]:
-        """Runs of BLOCK_ROWS shared rows. Text that is shorter here is padded with blanks."""
-        old, new = self.source.row_length, self.row_length
-        as_stored = old == new == len(self.moves) and all(a == b for a, b in self.moves)
-        for block in _even_blocks(self.source.blocks(), old * BLOCK_ROWS):
-            if as_stored:
-                yield block
-                continue
-            stored, shared = bytearray(block), bytearray(b" ") * (len(block) // old * new)
-            for origin, target in self.moves:
-                shared[target::new] = stored[origin::old]
-            yield bytes(shared)
-
-    def records(self, block: bytes) -> tuple[bytes, ...]:
-        size = self.row_length
-        return picker(size, size, len(block) // size).unpack(block)
+def _unproven(paired: Paired, ours: Records, theirs: Records) -> list[int]:
+    """The positions whose records differ. The base's paired rows are in their own order."""
+    base, other = paired.base, paired.other
+    if not base.whole:
+        ours = compress(ours, mask_of(base.numbers, base.dataset.n_rows))
+    if not other.whole:
+        theirs = map(list(theirs).__getitem__, other.numbers)
+    return rows_of(bytes(map(ne, ours, theirs)))
 
 
-def _by_bytes(base: _Layout, other: _Layout) -> list[int]:
-    """The rows that differ, where both files have them in the same order."""
-    rows: list[int] = []
-    for index, (ours, theirs) in enumerate(zip(base.blocks(), other.blocks(), strict=True)):
-        if ours != theirs:
-            numbers = range(index * BLOCK_ROWS, (index + 1) * BLOCK_ROWS)
-            rows += compress(numbers, map(ne, base.records(ours), other.records(theirs)))
-    return rows
+def _stored_records(
+    paired: Paired, names: Sequence[str], in_step: bool
+) -> tuple[list[str], list[Records]]:
+    """The variables in which equal bytes of two files mean equal values, and those bytes."""
+    base, other = paired.base.dataset.source, paired.other.dataset.source
+    if not (isinstance(base, FixedWidth) and isinstance(other, FixedWidth)):
+        return [], []
+    widths = {}
+    for name in sorted(names, key=lambda name: base.fields[name].offset):
+        lengths = {base.fields[name].length, other.fields[name].length}
+        if paired.variables[name].type is VarType.CHAR:
+            alike = base.encoding == other.encoding
+        else:
+            alike = base.numbers == other.numbers and len(lengths) == 1
+        if alike:
+            widths[name] = max(lengths)
+    records = [chain.from_iterable(_laid_out(source, widths)) for source in (base, other)]
+    return list(widths), [rows if in_step else _digests(rows) for rows in records]
 
 
-def _by_digest(paired: Paired, base: _Layout, other: _Layout) -> list[int]:
-    """The same for any order. A row's SHA-256 stands in for it, so no file is held in memory."""
-    ours, theirs = _digests(base), _digests(other)
-    pairs = (
-        map(ours.__getitem__, paired.base.numbers),
-        map(theirs.__getitem__, paired.other.numbers),
-    )
-    return rows_of(bytes(map(ne, *pairs)))
+def _laid_out(source: FixedWidth, widths: dict[str, int]) -> Iterator[Sequence[bytes]]:
+    """A file's rows with just these fields, in this order, and text padded to these widths."""
+    moves, size, stored_size = [], 0, source.row_length
+    for name, width in widths.items():
+        field = source.fields[name]
+        moves += [(field.offset + byte, size + byte) for byte in range(field.length)]
+        size += width
+    as_stored = size == stored_size == len(moves) and all(old == new for old, new in moves)
+    for block in source.blocks():
+        n_rows = len(block) // stored_size
+        if as_stored:
+            yield picker(size, size, n_rows).unpack(block)
+            continue
+        stored, rows = bytearray(block), bytearray(b" ") * (n_rows * size)
+        for old, new in moves:
+            rows[new::size] = stored[old::stored_size]
+        yield picker(size, size, n_rows).unpack(rows)
 
 
-def _digests(layout: _Layout) -> list[bytes]:
+def _digests(records: Records) -> Records:
+    """Rows in another order are held in memory, where their SHA-256 stands in for them."""
     from hashlib import sha256  # Slow to import.
 
-    digest = type(sha256()).digest
-    digests: list[bytes] = []
-    for block in layout.blocks():
-        digests += map(digest, map(sha256, layout.records(block)))
-    return digests
+    return map(type(sha256()).digest, map(sha256, records))
 
 
-def _even_blocks(blocks: Iterable[bytes], size: int) -> Iterator[bytes]:
-    rest = b""
-    for block in blocks:
-        rest += block
-        while len(rest) >= size:
-            yield rest[:size]
-            rest = rest[size:]
-    if rest:
-        yield rest
+def _coded_records(paired: Paired, names: Sequence[str]) -> list[Records]:
+    """Each row's codes, where one code means one value on both sides."""
+    base, other = paired.base.dataset, paired.other.dataset
+    ours, theirs = base.columns(names), other.columns(names)
+    shared = [a.codes_for(b) for a, b in zip(ours, theirs, strict=True)]
+    widths = [1 if isinstance(codes, bytes) else codes.itemsize for codes in shared]
+    return [
+        chain.from_iterable(_packed(codes, widths))
+        for codes in ([column.codes for column in ours], shared)
+    ]
+
+
+def _packed(columns: Sequence[Codes], widths: Sequence[int]) -> Iterator[Sequence[bytes]]:
+    size = sum(widths)
+    for start in range(0, len(columns[0]), BLOCK_ROWS):
+        n_rows = min(BLOCK_ROWS, len(columns[0]) - start)
+        rows, offset = bytearray(n_rows * size), 0
+        for codes, width in zip(columns, widths, strict=True):
+            run = codes[start : start + BLOCK_ROWS]
+            raw = bytearray(widen(run) if width > 1 else run)
+            for byte in range(width):
+                rows[offset + byte :: size] = raw[byte::width]
+            offset += width
+        yield picker(size, size, n_rows).unpack(rows)

@@ -32,14 +32,18 @@ class _Term:
     bits: float
 
 
-def where(rows: Rows, chosen: Sequence[int], names: Sequence[str]) -> str:
-    """A phrase for the rows at the positions `chosen`, in terms of these variables, or ""."""
+def where(rows: Rows, chosen: Sequence[int], names: Sequence[str], own: str = "") -> str:
+    """A phrase for the rows at the positions `chosen`, in terms of these variables, or nothing.
+
+    `own` is the variable that differs, of which only a range says anything, as ADY >= 1 does.
+    """
     if len(chosen) == len(rows):
         return "every row" if len(rows) > 1 else ""
     if len(chosen) < 2:
         return ""
     familiar = [name for name in _FAMILIAR if name in names]
     names = [*familiar, *(name for name in names if name not in familiar)][:_MAX_VARIABLES]
+    names += [own] if own else []
     target = mask_of(chosen, len(rows))
     probe = rows.at(spread(chosen, PROBE_ROWS))
     outside = int.from_bytes(bytes(1 - target[position] for position in sample_of(len(rows))))
@@ -48,7 +52,7 @@ def where(rows: Rows, chosen: Sequence[int], names: Sequence[str]) -> str:
     for name, ours, sample in columns:
         for term in _terms(rows.dataset.variable(name), ours.values, len(sample.values)):
             wrong = int.from_bytes(sample.mask(term.test)) & outside
-            if wrong != outside or not outside:
+            if (wrong != outside or not outside) and (name != own or term.form in ("from", "to")):
                 terms.append((term, wrong))
     return _exactly(rows, chosen, target, terms, len(names)) or _within(rows, chosen, terms)
 
@@ -61,9 +65,9 @@ def _exactly(
     n_variables: int,
 ) -> str:
     def cost(condition: Sequence[_Term]) -> float:
-        return sum(
-            t.bits + (1 if t.name in _FAMILIAR else math.log2(n_variables)) for t in condition
-        )
+        if len(condition) == 1 and condition[0].name in _FAMILIAR:
+            return 1 + condition[0].bits
+        return sum(math.log2(n_variables) + term.bits for term in condition)
 
     conditions = [[term] for term, wrong in terms if not wrong]
     loose = [(term, wrong) for term, wrong in terms if wrong]
