@@ -128,6 +128,11 @@ class AuditLog:
         record: Json = json.loads(line)
         return record
 
+    def check_end(self) -> None:
+        """Raise the `ClinicError` that an append would, if the log's end is not as it was left."""
+        with self._turn, locked(self._lock_path):
+            self._head_to_extend()
+
     def records(self, rid: str | None = None) -> Iterator[Json]:
         """The records, or those of one run, oldest first. Only `verify` vouches for them."""
         mark = b"" if rid is None else _compact({"rid": rid})[1:-1]

@@ -47,9 +47,11 @@ _SHAPE = (
 _BARE_NUMBER = r"[A-Z]{0,2}\d{9,18}(?<!000)"
 _QUOTED = r"""(?:'(?:[^']|'')*'|"[^"]*")"""
 _COMPARISON = (
-    r"(?<!\w)(\w+)(\)?\s*(?:[=!<>^~]+:?|\s(?i:eq|ne|not\s+in|in|contains|like)\b)\s*\(?\s*)"
-    rf"({_QUOTED}(?:[\s,]*{_QUOTED})*|\d[\d.]*)"
+    r"(?<!\w)(?P<name>\w+)\)?\s*+"
+    r"""(?:[=!<>^~]++:?|(?<=\s)(?i:eq|ne|not\s+in|in|contains|like)\b|,(?=\s*['"]))[\s(]*+"""
+    rf"(?P<value>{_QUOTED}(?:[\s,]*+{_QUOTED})*|\d[\d.]*)"
 )
+_REVERSED = r"""(?P<value>'[^']*+'|"[^"]*+")\s*+[=!<>^~]++\s*+(?P<name>\w+)"""
 _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 
@@ -80,7 +82,8 @@ class Redactor:
 
     def text(self, text: str) -> str:
         """`text` without what has an identifier's shape, or is compared with such a column."""
-        text = re.sub(_COMPARISON, self._comparison, text)
+        for pattern in (_COMPARISON, _REVERSED):
+            text = re.sub(pattern, self._comparison, text)
         kept, position = [], 0
         # Chinese keyboards type full-width digits. The translation moves no character.
         for found in re.finditer(_SHAPE, text.translate(_HALF_WIDTH), re.ASCII):
@@ -112,7 +115,10 @@ class Redactor:
         return item if isinstance(item, str) and _listed(key, self.keep) else self.value(item)
 
     def _comparison(self, found: re.Match[str]) -> str:
-        return f"{found[1]}{found[2]}'{REMOVED}'" if self._is_named(found[1]) else found[0]
+        if not self._is_named(found["name"]):
+            return found[0]
+        start, end = (at - found.start() for at in found.span("value"))
+        return f"{found[0][:start]}'{REMOVED}'{found[0][end:]}"
 
     def _is_named(self, name: str) -> bool:
         letters = re.sub(r"[\W_]", "", name[:100]).upper()

@@ -198,7 +198,7 @@ _APPROVAL = _body("digest", digest={**_TEXT, "pattern": "^[0-9a-f]{64}$"})
 _TRACE = record(id=_TEXT, records={"type": "array", "items": _OBJECT})
 _HEALTH = record(
     status={"enum": ["ok", "degraded", "down"]},
-    **dict.fromkeys(("settings", "data", "model", "jobs"), _OBJECT),
+    **dict.fromkeys(("settings", "data", "audit", "model", "jobs"), _OBJECT),
 )
 
 _ROUTES = (

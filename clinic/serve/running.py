@@ -99,7 +99,8 @@ class JobRunner:
             raise
         # A copy, since the next run replaces the file.
         page, complete = read_text(result.report), result.verdict is not Verdict.INCOMPLETE
-        return Ending(JobStatus.DONE, study.as_json(result), report=page, complete=complete)
+        shown = study.as_json(result) | {"report": f"/jobs/{job.id}/report"}
+        return Ending(JobStatus.DONE, shown, report=page, complete=complete)
 
     def _cancelled(self, job: Job) -> bool:
         return (self.store.get(job.id) or job).cancelling

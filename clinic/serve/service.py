@@ -1,6 +1,7 @@
 """What the HTTP service does, apart from HTTP: it takes, steers and accounts for jobs and calls."""
 
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 from clinic.agent.chat import ChatModel
@@ -118,17 +119,16 @@ class Service:
     def health(self) -> Json:
         """`degraded` still answers, on the mock model. `down` cannot."""
         config = self.config
-        try:
-            data = {"ok": True, "version": self.registry.data_version()}
-        except ClinicError as error:
-            data = {"ok": False, "problem": str(error)}
+        data = _probed(lambda: {"version": self.registry.data_version()})
+        audit = _probed(self.audit.check_end)
         # A client of its own, so that probes neither trip the agent's breaker nor hide behind it.
         problem = ChatModel(config.model).problem() if config.model.url else None
         place = "mock" if not config.model.url else "remote" if config.model.remote else "local"
         return {
-            "status": "down" if not data["ok"] else "degraded" if problem else "ok",
+            "status": ("degraded" if problem else "ok") if data["ok"] and audit["ok"] else "down",
             "settings": {"unfit_for_production": config.validate_for_prod()},
             "data": data,
+            "audit": audit,
             "model": {"ok": problem is None, "kind": place, "problem": problem},
             "jobs": self.store.open_jobs(),
         }
@@ -145,3 +145,10 @@ class Service:
             "cache_misses_total": cache.misses,
             "cache_entries": cache.size,
         }
+
+
+def _probed(probe: Callable[[], Json | None]) -> Json:
+    try:
+        return {"ok": True, **(probe() or {})}
+    except ClinicError as error:
+        return {"ok": False, "problem": str(error)}

@@ -37,7 +37,9 @@ class Reply:
     headers: Mapping[str, str] = field(default_factory=dict)
 
     def encode(self, rid: str) -> tuple[str, list[tuple[str, str]], bytes]:
-        text = self.content if isinstance(self.content, str) else json.dumps(self.content) + "\n"
+        text = self.content
+        if not isinstance(text, str):
+            text = json.dumps(text, ensure_ascii=False) + "\n"
         body = text.encode("utf-8", "backslashreplace")
         headers = {
             "Content-Type": self.content_type,

@@ -68,6 +68,11 @@ def test_what_an_identifier_is_compared_with_goes():
     )
 
 
+@pytest.mark.parametrize("text", ["index(PATNAME, 'Lee') > 0", "X = 'a' and \"Lee\" = PATNAME"])
+def test_so_does_a_name_in_a_function_or_on_the_left(text):
+    assert "Lee" not in redactor.text(text) and "PATNAME" in redactor.text(text)
+
+
 def test_nested_data_is_cleaned_without_losing_entries():
     data = {
         "name": "adsl",

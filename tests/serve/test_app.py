@@ -103,6 +103,7 @@ def test_nothing_is_done_that_the_audit_log_cannot_record(client):
     client("POST", "/tools/list_datasets")
     client.service.audit.path.write_bytes(b"")
     assert client("POST", "/tools/list_datasets").status == client.ask().status == 503
+    assert client("GET", "/healthz").json["status"] == "down"
     assert not any(client.service.store.open_jobs().values())
 
 

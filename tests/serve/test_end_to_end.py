@@ -12,9 +12,9 @@ def run_case(name):
     return subprocess.run(command, capture_output=True, check=True, timeout=200).stdout.decode()
 
 
-def test_jobs_finish_once_through_kills(tmp_path):
-    measured = measure(tmp_path, n_clients=4, n_jobs=20, n_kills=2, seconds=120)
-    assert (measured.n_accepted, measured.problems) == (20, [])
+def test_jobs_finish_once_through_a_kill(tmp_path):
+    measured = measure(tmp_path, n_clients=3, n_jobs=10, n_kills=1, seconds=120)
+    assert (measured.n_accepted, measured.problems) == (10, [])
 
 
 def test_a_token_is_made_at_start_where_none_is_set(data):

@@ -77,13 +77,16 @@ def test_no_default_tool_names_a_subject_or_a_person(talk, data, tmp_path):
     (other / "adsl.csv").write_text(changed, encoding="utf-8")
     (data / "adsl.csv").write_text(text + text.splitlines()[2], encoding="utf-8")
     wholes = ["describe_dataset", "run_qc_checks", "compare_datasets"]
-    replies = talk(
+    listed, *replies = talk(
+        request("tools/list"),
         *(call(name, dataset="adsl") for name in wholes),
         *(call("frequencies", dataset="adsl", variable=v) for v in ("USUBJID", "PATNAME", "VAR1")),
         call("summary_statistics", dataset="adsl", variable="AGE", by=["USUBJID"]),
         flags=["--against", other],
     )
-    assert not any(reply["result"]["isError"] for reply in replies[:3])
+    schemas = {tool["name"]: tool["outputSchema"]["anyOf"][0] for tool in listed["result"]["tools"]}
+    for name, reply in zip(wholes, replies, strict=False):
+        assert list(violations(schemas[name], reply["result"]["structuredContent"])) == []
     assert [word for word in ("S-00", "Ann L", "example.org") if word in str(replies)] == []
 
 
