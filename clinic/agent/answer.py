@@ -9,6 +9,7 @@ from clinic.agent.review import CITATION, LONE_CITATION, Review
 from clinic.agent.state import AgentState, Stop
 
 MAX_LISTED_FACTS = 30
+MAX_FACTS_OF_A_STEP = 12
 
 _WHY = {
     Stop.STEPS: "the budget of steps is spent. Resume with a higher max_steps",
@@ -31,7 +32,7 @@ def filled(
     def fill(line: str) -> str:
         if lone := LONE_CITATION.fullmatch(line):
             return lone[1] + _labelled(review.cited(line)[0])
-        return CITATION.sub(lambda found: _sourced(review.cited(found[0])[0]), line)
+        return CITATION.sub(lambda found: _glossed(review.cited(found[0])[0]), line)
 
     cited = review.cited(text)
     omitted = [f for f in review.facts.values() if essentials and f.essential and f not in cited]
@@ -61,7 +62,8 @@ def _foremost(facts: Sequence[Fact]) -> list[Fact]:
     seen: dict[int, int] = {}
     for fact in facts:
         ranks[fact.key] = seen[fact.step] = seen.get(fact.step, 0) + 1
-    chosen = set(sorted(ranks, key=ranks.__getitem__)[:MAX_LISTED_FACTS])
+    early = (key for key, rank in ranks.items() if rank <= MAX_FACTS_OF_A_STEP)
+    chosen = set(sorted(early, key=ranks.__getitem__)[:MAX_LISTED_FACTS])
     return [fact for fact in facts if fact.essential or fact.key in chosen]
 
 
@@ -105,6 +107,11 @@ def _sources(facts: Sequence[Fact], state: AgentState, review: Review) -> Iterat
 
 def _sourced(fact: Fact) -> str:
     return f"{_line(fact.shown)} [{fact.key}]"
+
+
+def _glossed(fact: Fact) -> str:
+    """However the model's sentence paraphrases a value, its true meaning stands next to it."""
+    return f"{_sourced(fact)} ({_line(fact.label)})" if fact.label else _sourced(fact)
 
 
 def _labelled(fact: Fact) -> str:

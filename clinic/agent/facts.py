@@ -51,6 +51,8 @@ def derive_facts(tool: str, args: Mapping[str, Any], data: object) -> tuple[Fact
     """The facts of a tool that names none: each value in its result, such as `adsl.n_rows`."""
     names = {name: value for name, value in sorted(args.items()) if isinstance(value, str)}
     words = [value.lower() for value in names.values() if value.isidentifier()]
+    if data is None:
+        return ()
     if isinstance(data, Mapping):
         # An echo of an argument would turn the model's own figure into a fact.
         echoes = {name for name, value in names.items() if not value.isalpha()}

@@ -2,12 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import count, groupby, islice
 
 from clinic.agent.facts import Fact
 from clinic.agent.figures import figures, names_in, plain, tokens, visible
 from clinic.agent.guards import Guard, Screen, mentions, phrases
+from clinic.agent.memory import terms
 from clinic.agent.state import AgentState
 from clinic.errors import nearest
 
@@ -16,6 +18,8 @@ CITATION = re.compile(r"\{\{?([^{}\n]+)\}\}?")
 LONE_CITATION = re.compile(rf"([ *•-]*){CITATION.pattern} *")
 
 MAX_PROBLEMS = 5
+#: Among more groups than this, such as terms of adverse events, one word tells too little.
+MAX_SHORTENED = 10
 
 _SENTENCE_END = re.compile(r"[.!?;](?= |$)|[。！？；\n]")
 _LIST_NUMBER = re.compile(r"^( *)(\d{1,2})(?:[.)] |、)", re.MULTILINE)
@@ -120,7 +124,9 @@ class Review:
             sentence = re.sub(phrases(spared), " ", sentence)
             values = values | set(self._screen.named(aspect, sentence))
         ignored = {word.casefold() for word in spared}
-        return _runs([name for name in mentions(sentence, values | spared) if name not in ignored])
+        short = _short_names(values)
+        found = mentions(sentence, {*values, *spared, *short})
+        return _runs([short.get(name, name) for name in found if name not in ignored])
 
     @staticmethod
     def _slotted(text: str) -> str:
@@ -131,6 +137,16 @@ class Review:
         remaining = iter(cited)
         for sentence in _SENTENCE_END.split(slotted):
             yield sentence, [next(remaining) for _ in range(sentence.count(_SLOT))]
+
+
+def _short_names(values: Collection[str]) -> dict[str, str]:
+    """The words that tell one group from the others, as `high` does `Drug High Dose`."""
+    groups = {value.casefold() for value in values}
+    if not 1 < len(groups) <= MAX_SHORTENED:
+        return {}
+    words = [(word, group) for group in groups for word in set(re.findall("[a-z]{3,}", group))]
+    uses = Counter(word for word, _ in words)
+    return {word: group for word, group in words if uses[word] == 1 and terms(word)}
 
 
 def _is_worded(group: str) -> bool:

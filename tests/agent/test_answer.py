@@ -42,6 +42,7 @@ def test_a_second_unbacked_answer_is_withheld_and_the_facts_stand_in():
         "I looked at ADAE. It has {adsl.n_rows} rows.",
         "Drug 54 mg:\n- mean age {age.Placebo}",
         "The mean is {age.Drug 54 mg} for placebo and {age.Placebo} for Drug 54 mg.",
+        "The drug group is aged {age.Placebo}.",
         "Placebo has {adsl.n_rows} subjects.",
         "ADAE is empty [adae.n_rows].",
         "It has {adsl.n_deaths} deaths.",
@@ -70,6 +71,11 @@ def test_a_wrong_use_of_true_facts_is_withheld(text):
 def test_a_right_answer_passes_at_once(text):
     state = ask(*LOOK, say(text), goal="Who is over 65?")
     assert (state.stopped_by, len(state.history)) == (None, len(LOOK))
+
+
+def test_a_paraphrase_that_no_guard_can_read_still_shows_what_the_value_is():
+    state = ask(*LOOK, say("The treated weigh {age.Placebo}."))
+    assert state.answer.startswith("The treated weigh 75.2 [age.Placebo] (Mean AGE, Placebo).")
 
 
 def test_a_verdict_is_shown_though_the_model_hides_it():
