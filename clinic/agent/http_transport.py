@@ -1,6 +1,7 @@
 """One HTTP exchange, bounded in time and in size. `HttpClient` decides what follows from it."""
 
 import http.client
+import io
 import json
 import socket
 import ssl
@@ -67,6 +68,7 @@ def exchange(
     parts = urlsplit(url)
     kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
     with closing(kind(parts.netloc, timeout=timeout)) as connection:
+        connection.response_class = _Reply
         _connect(connection, url)
         # A socket's time-out restarts with each byte, so a dripping server would never meet it.
         late = threading.Event()
@@ -87,6 +89,22 @@ def exchange(
         finally:
             watch.cancel()
     return Response(url, reply.status, {k.lower(): v for k, v in reply.getheaders()}, content)
+
+
+class _WholeLines(io.BufferedReader):
+    def readline(self, size: int | None = -1) -> bytes:
+        line = super().readline(size)
+        if not line.endswith(b"\n"):
+            raise http.client.IncompleteRead(line)
+        return line
+
+
+class _Reply(http.client.HTTPResponse):
+    """The base class takes a reply that is cut off in its headers for a success with no body."""
+
+    def begin(self) -> None:
+        self.fp = _WholeLines(self.fp.detach())
+        super().begin()
 
 
 def _connect(connection: http.client.HTTPConnection, url: str) -> None:

@@ -108,6 +108,7 @@ def drip(_):
         (drip, "no whole reply in 0.3 s"),
         ([b"HTTP/1.0 200 X\r\nContent-Length: 9\r\n\r\n12"], "broke off"),
         ([b"HTTP/1.1 200 X\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n12\r\n"], "broke off"),
+        ([b"HTTP/1.0 202 X\r\nServer: killed\r\n"], "broke off"),
         ([b"SSH-2.0\r\n"], "broke off"),
         ((200, b"<html>"), "not JSON"),
         ((200, b"[" * 4000), "not JSON"),
