@@ -25,7 +25,12 @@ def configure(parser: ArgumentParser) -> None:
     read.add_argument("--encoding", metavar="NAME", help="of bytes that the RTF leaves unescaped")
     make = actions.add_parser("make", help="compute the table that a shell describes")
     make.add_argument("shell", type=Path, metavar="SHELL", help=_SHELL)
-    make.add_argument("--out", type=Path, metavar="F", help="also write the table to this CSV")
+    make.add_argument(
+        "--out",
+        type=Path,
+        metavar="F",
+        help="the CSV to write, or its folder (default: clinic-out)",
+    )
     check = actions.add_parser("check", help="check each figure of an RTF")
     check.add_argument("shell", type=Path, nargs="?", metavar="SHELL", help=f"{_SHELL}; or none")
     check.add_argument("rtf", type=Path, metavar="RTF")
@@ -51,27 +56,28 @@ def run(args: Namespace) -> int:
     config = load_config(args, *filter(None, [args.data]))
     data = args.data or config.study.data
     catalog = Catalog.of(data, config.read) if data else None
-    if args.out:
-        _guard(args.out, data)
     if args.action == "make":
         if catalog is None:
             raise ClinicError("a table is made from the study's datasets. Give --data DIR.")
         made = make_table(args.shell, catalog, population=args.population, columns=args.columns)
-        if args.out:
-            write_sheet(args.out, made.header, made.rows)
-        emit(args, lambda: content.made_json(made), lambda: content.made_text(made))
+        target = _csv_path(args.out or config.study.out, args.shell, data)
+        write_sheet(target, made.header, made.rows)
+        emit(args, lambda: content.made_json(made, target), lambda: content.made_text(made, target))
         return made.verdict.exit_code
     entry = TableSettings(args.rtf, args.shell, args.population, args.columns)
     limit = None if args.out else MAX_LISTED_ROWS
     result = check_table(entry, catalog, encoding=config.read.encoding, max_subjects=limit)
     if args.out:
-        write_sheet(args.out, report.SHEET_HEADER, report.as_sheet(result))
+        write_sheet(
+            _csv_path(args.out, args.rtf, data), report.SHEET_HEADER, report.as_sheet(result)
+        )
     emit(args, lambda: report.as_json(result), lambda: report.as_text(result))
     return result.verdict.exit_code
 
 
-def _guard(out: Path, data: Path | None) -> None:
-    if out.suffix.lower() != ".csv":
-        raise ClinicError(f"{out}: --out names a CSV file. End the name with .csv.")
-    if data and (out.resolve() == data.resolve() or out.resolve().parent == data.resolve()):
-        raise ClinicError(f"{out}: clinic never writes into a data folder. Choose another place.")
+def _csv_path(out: Path, source: Path, data: Path | None) -> Path:
+    """In a folder, the CSV is named after the shell or the RTF."""
+    target = out if out.suffix.lower() == ".csv" else out / f"{source.stem}.csv"
+    if data and data.resolve() in (target.resolve(), target.resolve().parent):
+        raise ClinicError(f"{target}: clinic never writes into a data folder. Give another --out.")
+    return target

@@ -108,7 +108,8 @@ def _unchecked(cells: Sequence[Unchecked]) -> list[str]:
             [*dict.fromkeys(filter(None, names))]
             for names in zip(*((c.row, c.column) for c in group), strict=True)
         )
-        by_column = 0 < len(columns) < len(rows) and "row" not in reason.split()
+        is_of_rows = "row" in reason or any(reason in row for row in rows)
+        by_column = 0 < len(columns) < len(rows) and not is_of_rows
         noun, names = ("column", columns) if by_column or not rows else ("row", rows)
         lines.append(visible(f"  {counted(sum(c.n_figures for c in group), 'figure')}: {reason}"))
         lines += grid(([noun, name] for name in names[:10]), indent=4)

@@ -1,5 +1,7 @@
 """A table's own content, as it was read from an RTF or made from a shell."""
 
+from pathlib import Path
+
 from clinic.qc.tables.make import MadeTable
 from clinic.qc.tables.printed import Document, Table, one_line
 from clinic.records import to_plain
@@ -35,13 +37,18 @@ def read_text(document: Document) -> str:
     return "\n\n".join("\n".join(_table_lines(table)).strip("\n") for table in document.tables)
 
 
-def made_json(made: MadeTable) -> Json:
-    return {"verdict": made.verdict.value, **to_plain(made), "header": [list(made.header)]}
+def made_json(made: MadeTable, csv: Path) -> Json:
+    return {
+        "verdict": made.verdict.value,
+        **to_plain(made),
+        "header": [list(made.header)],
+        "csv": str(csv),
+    }
 
 
-def made_text(made: MadeTable) -> str:
+def made_text(made: MadeTable, csv: Path) -> str:
     body = grid([made.header, *made.rows], right=range(1, len(made.header)))
-    notes = [*made.notes, *(f"Incomplete: {gap}" for gap in made.gaps)]
+    notes = [*made.notes, *(f"Incomplete: {gap}" for gap in made.gaps), f"Written to {csv}."]
     return "\n".join([visible(made.title), "", *body, "", *map(visible, notes)]).lstrip("\n")
 
 

@@ -10,8 +10,10 @@ from clinic.qc.tables.labels import (
     Stat,
     Stats,
     any_event,
+    is_population,
     key,
     loose_key,
+    speaks_of_events,
     split_statistics,
 )
 from clinic.qc.tables.lines import Line, Names, Role
@@ -31,7 +33,7 @@ class Aligner:
         self._computed = computed
         self._exact: dict[str, list[Line]] = {}
         self._loose: dict[str, list[Line]] = {}
-        self._used: set[Line] = set()
+        self._used: set[tuple[Line, Stats]] = set()
         self._last: Line | None = None
         self._titles: Sequence[str] = ()
         for line in computed.lines:
@@ -52,7 +54,7 @@ class Aligner:
     def match(self, path: Sequence[str]) -> Match | None:
         found = self._match(path) if path else None
         if found:
-            self._used.add(found.line)
+            self._used.add((found.line, found.stats))
             self._last = found.line
         return found
 
@@ -62,15 +64,9 @@ class Aligner:
             line = self._find(path[:end], lambda line: line.role is Role.HEADING or _is_coded(line))
             if line:
                 return line
-        last = self._last
-        if (
-            last
-            and last.block
-            and last.block.incidence
-            and (last.role is Role.COUNT or last.children)
-        ):
-            return last
-        return None
+        block = self._last.block if self._last else None
+        is_term = block and block.incidence and path and not speaks_of_events(path[-1])
+        return self._last if is_term else None
 
     def _match(self, path: Sequence[str]) -> Match | None:
         *above, own = path
@@ -79,18 +75,21 @@ class Aligner:
         if line:
             is_name = _is_named(line, own)
             return Match(line, () if is_name else stats or _inherited(line, above))
+        if is_population(own) and own not in ("n", "N") and not above:
+            return Match(self._computed.population)
         if not name:
-            line = self._find(above, lambda line: _can_show(line, stats, own)) or self._implied(
-                above, stats
-            )
+            line = self._find(
+                above, lambda line: _can_show(line, stats, own), stats
+            ) or self._implied(above, stats)
             return Match(line, stats) if line else None
         if (announced := any_event(own)) is not None:
             line = self._find(above, _is_coded) or self._whole(above)
             return Match(line, announced) if line else None
-        population = self._computed.population
-        return Match(population) if key(name) in map(key, population.path[0]) else None
+        return Match(self._computed.population) if is_population(name) else None
 
-    def _find(self, path: Sequence[str], fits: Callable[[Line], bool]) -> Line | None:
+    def _find(
+        self, path: Sequence[str], fits: Callable[[Line], bool], stats: Stats = ()
+    ) -> Line | None:
         """The line named as the last label, under the headings that best agree with the others."""
         if not path:
             return None
@@ -109,9 +108,8 @@ class Aligner:
                     line, headings, recent, is_alone=len(lines) == 1 and not above
                 )
                 if score is not None:
-                    is_spent = line in self._used and line.role is Role.COUNT
-                    is_next = self._last is not None and line.number >= self._last.number
-                    rank = (tier > 1, is_spent, -score, not line.records, not is_next, tier, order)
+                    is_spent = (line, stats) in self._used
+                    rank = (tier > 1, -score, is_spent, not line.records, tier, order)
                     ranked.append((rank, line))
         return min(ranked, key=lambda pair: pair[0])[1] if ranked else None
 

@@ -28,7 +28,7 @@ class Row:
     repeats: bool = False
 
 
-#: A paragraph outside any table is its text.
+#: A paragraph outside any table is its text, which may be blank.
 Block = str | Row
 
 
@@ -71,8 +71,7 @@ class Flow:
         self._pieces.append(text)
 
     def end_paragraph(self) -> None:
-        if text := self._take().strip():
-            self.blocks.append(text)
+        self.blocks.append(self._take().rstrip())
 
     def end_cell(self, indent: int) -> None:
         text = self._take().rstrip()
@@ -113,7 +112,7 @@ class Flow:
         self.end_row()
         self.end_paragraph()
         blocks, self.blocks = tuple(self.blocks), []
-        return blocks
+        return blocks if any(blocks) else ()
 
     def _take(self) -> str:
         self.write("")

@@ -62,24 +62,31 @@ class Explainer:
             return None, f"The value is {expected:.3g}: a bound should be the last printed place."
         if tie := rounding_tie(figure, expected):
             return tie
-        if reading.stat is not Stat.P:
-            for theory in (*self._column_theories(reading), *self._cell_theories(reading)):
-                if reading.shows(theory.predict(reading)):
-                    return theory.cause, theory.message
+        if reading.stat is Stat.P:
+            return None, ""
+        for theory in self._column_theories(reading):
+            if reading.shows(theory.predict(reading)):
+                return theory.cause, theory.message
+        for theory in self._cell_theories(reading):
+            if reading.shows(theory.predict(reading)):
+                return (
+                    theory.cause,
+                    f"{theory.message} That may be chance: only this figure says so.",
+                )
         return None, ""
 
     def _column_theories(self, reading: Reading) -> list[_Theory]:
         """Those that explain two wrong figures of the column, and unsettle no right one."""
         group = (reading.line.number, reading.arms)
         if group not in self._borne_out:
-            right = [r for r in self._columns[group] if r.shows(r.expected)]
-            wrong = [r for r in self._columns[group] if not r.shows(r.expected)]
+            right = [r for r in self._columns[group] if r.is_right]
+            wrong = [r for r in self._columns[group] if not r.is_right]
             needed = 1 if reading.line.role is Role.POPULATION else 2
             scored = [
                 (score, theory)
                 for theory in (self._theories(reading) if len(wrong) >= needed else ())
-                if (score := sum(r.shows(theory.predict(r)) for r in wrong)) >= needed
-                and all((value := theory.predict(r)) is None or r.shows(value) for r in right)
+                if all((value := theory.predict(r)) is None or r.shows(value) for r in right)
+                and (score := sum(r.shows(theory.predict(r)) for r in wrong)) >= needed
             ]
             self._borne_out[group] = [t for _, t in sorted(scored, key=lambda pair: -pair[0])]
         return self._borne_out[group]

@@ -29,7 +29,7 @@ def check_table(
     """Check an RTF against its shell or, with none, against its own arithmetic and ADSL."""
     if entry.shell is None:
         document = read_rtf(entry.rtf, encoding)
-        adsl = catalog.open("adsl") if catalog else None
+        adsl = catalog.open("adsl") if catalog and "adsl" in catalog else None
         return check_consistency(entry, document, adsl, Tally(max_subjects=max_subjects))
     shell = _varied(load_shell(entry.shell), entry.population, entry.columns)
     if catalog is None:
@@ -40,6 +40,8 @@ def check_table(
         ranked = sorted(shell.population, key=lambda text: not text.upper().startswith(flag))
         shell = replace(shell, population=tuple(ranked))
     computed = compute(shell, catalog, entry.shell.name)
+    if flag and flag in computed.cohort.adsl and flag not in computed.cohort.population.upper():
+        computed.cohort.notes.append(f"The titles suggest {flag}, which the shell does not use.")
     tally = Tally(shell.set_aside, max_subjects)
     return recheck(entry.rtf.name, document, computed, entry.shell.name, catalog, tally)
 

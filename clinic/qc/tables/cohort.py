@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from clinic.datasets.catalog import Catalog
 from clinic.datasets.column import Column, rows_of, zip_columns
 from clinic.datasets.dataset import Dataset
-from clinic.datasets.values import Value, is_missing, show, sort_key
+from clinic.datasets.values import Value, VarType, is_missing, show, sort_key
 from clinic.errors import ClinicError, UnknownNameError, unknown_name
 from clinic.expr import Expression, compile_expression
 from clinic.qc.tables.shell import Choices, Shell, Values, spellings
@@ -37,11 +37,8 @@ class Cohort:
         self.adsl = catalog.open("adsl")
         self.dataset = catalog.open(shell.dataset)
         self.notes: list[str] = []
-        self.gaps = [
-            f"{data.name.upper()}: {finding.message}"
-            for data in dict.fromkeys((self.adsl, self.dataset))
-            for finding in data.findings
-        ]
+        self._gaps: list[str] = []
+        self._used: set[str] = set()
         everyone = subjects_of(self.adsl)
         self.variable, self.adsl_variable = self._column_variables()
         population = self.first(shell.population, self.adsl) if shell.population else None
@@ -82,6 +79,7 @@ class Cohort:
             except UnknownNameError as error:
                 errors.append(error)
                 continue
+            self._used.update(name.removeprefix("ADSL.") for name in found.variables)
             for variable, literal, close in found.unmatched():
                 if close:
                     self.notes.append(
@@ -92,6 +90,16 @@ class Cohort:
 
     def size(self, arm: Arm) -> int:
         return sum(len(self.subjects.get(value, ())) for value in arm.values)
+
+    @property
+    def gaps(self) -> list[str]:
+        """The faults of the data that bear on the table, such as a word among the numbers."""
+        return self._gaps + [
+            f"{data.name.upper()}: {finding.message}"
+            for data in dict.fromkeys((self.adsl, self.dataset))
+            for finding in data.findings
+            if any(name in self._used and _has_words(data, name) for name in finding.variables)
+        ]
 
     @property
     def total(self) -> Arm:
@@ -132,7 +140,7 @@ class Cohort:
         is_member = self.subject.mask(members.__contains__)
         strangers = {self.subject[row] for row in chosen if not is_member[row]} - everyone
         if strangers:
-            self.gaps.append(
+            self._gaps.append(
                 f"{self.dataset.name.upper()} has records of {counted(len(strangers), 'subject')} "
                 f"that ADSL lacks, such as {min(map(show, strangers))!r}. They were left out."
             )
@@ -193,6 +201,11 @@ def as_texts(given: Values) -> tuple[str, ...]:
     """Values are matched as text, so that a CSV's 1 is a shell's "1"."""
     values: Iterable[str | float] = given if isinstance(given, tuple) else (given,)
     return tuple(dict.fromkeys(map(show, values)))
+
+
+def _has_words(dataset: Dataset, name: str) -> bool:
+    is_numeric = dataset.variable(name).type is VarType.NUM
+    return is_numeric and any(isinstance(value, str) for value in dataset.column(name).values)
 
 
 def _arm_text(value: Value) -> str:

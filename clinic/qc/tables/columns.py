@@ -8,7 +8,7 @@ from clinic.qc.tables.cohort import Arm
 from clinic.qc.tables.figures import without_sizes
 from clinic.qc.tables.labels import Stat, Stats, is_p_value, is_total, key, split_statistics, words
 
-_VERSUS = re.compile(r"\b(?:vs|versus|v)\b\.?", re.I)
+_VERSUS = re.compile(r"\b(?:vs|versus)\b\.?", re.I)
 _SHORT = {"pbo": "placebo"}
 
 

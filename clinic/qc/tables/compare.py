@@ -50,6 +50,8 @@ def compare_documents(name: str, base: Document, other: Document) -> TableCompar
     aside: list[tuple[str, str]] = []
     found += _lines("title", base.titles, other.titles, aside)
     found += _lines("footnote", base.footnotes, other.footnotes, aside)
+    if not found:
+        found += _lines("text", base.text, other.text, [])
     n_cells, several = 0, max(len(base.tables), len(other.tables)) > 1
     for number, (left, right) in enumerate(zip_longest(base.tables, other.tables), 1):
         place = f"table {number}"
@@ -82,23 +84,21 @@ def _pair(base: Path, other: Path, encoding: str | None) -> TableComparison:
 def _lines(
     kind: str, base: Sequence[str], other: Sequence[str], aside: list[tuple[str, str]]
 ) -> Iterator[Difference]:
-    left, right = (
-        {steady(line): line for line in lines if unpaged(line)} for lines in (base, other)
-    )
-    keys = list(left), list(right)
-    for tag, start, end, other_start, other_end in SequenceMatcher(None, *keys).get_opcodes():
-        for a, b in zip_longest(keys[0][start:end], keys[1][other_start:other_end]):
-            if tag != "equal":
-                yield _difference(kind, "", "", left.get(a), right.get(b))
-            elif unpaged(left[a]) != unpaged(right[b]):
-                aside.append((left[a], right[b]))
+    left, right = (list(filter(unpaged, lines)) for lines in (base, other))
+    matcher = SequenceMatcher(None, list(map(steady, left)), list(map(steady, right)))
+    for _, start, end, other_start, other_end in matcher.get_opcodes():
+        for a, b in zip_longest(left[start:end], right[other_start:other_end]):
+            if a is None or b is None or steady(a) != steady(b):
+                yield _difference(kind, "", "", a, b)
+            elif unpaged(a) != unpaged(b):
+                aside.append((a, b))
 
 
 def _table(base: Table, other: Table, prefix: str) -> Iterator[Difference]:
     columns = _columns(base, other)
     for pair in columns:
         texts = [
-            None if n is None else unpaged(" ".join(table.column_texts[n]))
+            None if n is None else one_line(without_continued(" ".join(table.column_texts[n])))
             for n, table in zip(pair, (base, other), strict=True)
         ]
         if texts[0] != texts[1]:

@@ -9,15 +9,10 @@ from clinic.datasets.values import Value, VarType, is_missing, show, sort_key
 from clinic.errors import ClinicError, UnknownNameError
 from clinic.expr import Expression
 from clinic.qc.tables.cohort import Cohort, as_texts, in_order
-from clinic.qc.tables.lines import Line, Names, Role
+from clinic.qc.tables.lines import MISSING, Line, Names, Role
 from clinic.qc.tables.shell import Block, Shell, spellings
 
 MAX_LEVELS = 50_000
-_POPULATION = (
-    *("N", "Number of subjects", "Number of patients", "Number of participants"),
-    *("Subjects in population", "Participants in population", "All subjects"),
-)
-_MISSING = ("Missing", "Missing data", "缺失")
 _UNCODED = ("Uncoded", "Not coded", "Missing")
 
 
@@ -40,7 +35,7 @@ class Computed:
 
 def compute(shell: Shell, catalog: Catalog, name: str) -> Computed:
     """`name` is the shell's, for errors."""
-    place = name
+    place, absent = name, []
     try:
         cohort = Cohort(shell, catalog)
         _ = cohort.reference
@@ -52,18 +47,19 @@ def compute(shell: Shell, catalog: Catalog, name: str) -> Computed:
             except UnknownNameError:
                 if not shell.optional:
                     raise
+                absent.append((spellings(block.label) or (f"block {number}",))[0])
     except UnknownNameError as error:
         raise UnknownNameError(f"{place}: {error}", error.options) from None
     except ClinicError as error:
         raise ClinicError(f"{place}: {error}") from None
+    if absent:
+        cohort.notes.append(f"The data lack the variables for: {', '.join(absent)}.")
     if not lines:
         raise ClinicError(
             f"{name}: {cohort.dataset.name.upper()} has none of the variables that its blocks "
             "need. Write a shell with this study's own."
         )
-    return Computed(
-        cohort, Line(cohort, None, 0, Role.POPULATION, (_POPULATION,), ()), tuple(lines)
-    )
+    return Computed(cohort, Line(cohort, None, 0, Role.POPULATION, (("N",),), ()), tuple(lines))
 
 
 class _Maker:
@@ -116,7 +112,7 @@ class _Maker:
             )
         absent = [row for row in line.records if not isinstance(column[row], float)]
         yield line
-        yield _under(line, Role.EXTRA, _MISSING, absent, f"missing({subject.text})")
+        yield _under(line, Role.EXTRA, MISSING, absent, f"missing({subject.text})")
 
     def _categories(self, part: Line, subject: Expression) -> Iterator[Line]:
         levels = self._levels(subject, part.records)
@@ -137,7 +133,7 @@ class _Maker:
             records = [row for text in texts for row in levels.get(text, ())]
             if records or not self.cohort.shell.optional:
                 yield _under(heading, Role.COUNT, names, records, _equals(subject, texts))
-        yield _under(heading, Role.EXTRA, _MISSING, absent, f"missing({subject.text})")
+        yield _under(heading, Role.EXTRA, MISSING, absent, f"missing({subject.text})")
         everyone = part.records if self.block.denominator == "column" else heading.records
         yield _under(heading, Role.EXTRA, ("Total", "合计"), everyone)
 
@@ -171,7 +167,7 @@ class _Maker:
             line.path = (*path, names)
             lines.append(line)
         if not inner:
-            lines.sort(key=lambda line: -line.count(self.cohort.total))
+            lines.sort(key=lambda line: -len({self.cohort.subject[row] for row in line.records}))
         for line in lines:
             yield line
             if inner:
@@ -207,11 +203,14 @@ def _under(parent: Line, role: Role, names: Names, records: Sequence[int], *wher
     return line
 
 
-def _equals(variable: Expression, texts: Sequence[str]) -> str:
+def equals(expression: str, texts: Sequence[str], is_text: bool) -> str:
     """The condition that picks these values, for a person to follow."""
-    name = variable.text if variable.text.strip().isidentifier() else f"({variable.text})"
+    name = expression if expression.strip().isidentifier() else f"({expression})"
     if tuple(texts) == ("",):
         return f"missing({name})"
-    is_bare = variable.type is VarType.NUM and variable.kind is None
-    values = [text if is_bare else "'" + text.replace("'", "''") + "'" for text in texts]
+    values = ["'" + text.replace("'", "''") + "'" if is_text else text for text in texts]
     return f"{name} = {values[0]}" if len(values) == 1 else f"{name} in ({', '.join(values)})"
+
+
+def _equals(variable: Expression, texts: Sequence[str]) -> str:
+    return equals(variable.text, texts, variable.type is not VarType.NUM or bool(variable.kind))

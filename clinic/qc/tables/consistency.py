@@ -12,7 +12,14 @@ from clinic.qc.stats import percent
 from clinic.qc.tables.causes import Explained, rounding_tie
 from clinic.qc.tables.columns import names_and_statistics
 from clinic.qc.tables.figures import Figure, figures_in, is_figures
-from clinic.qc.tables.labels import COUNTING, Stat, is_p_value, is_total, split_statistics
+from clinic.qc.tables.labels import (
+    COUNTING,
+    Stat,
+    is_p_value,
+    is_population,
+    is_total,
+    split_statistics,
+)
 from clinic.qc.tables.printed import Document, PrintedRow, Table
 from clinic.qc.tables.readings import count_figures
 from clinic.qc.tables.results import Cause, TableCheck
@@ -95,6 +102,9 @@ class _Check:
             else:
                 tally.skip(place, figure.text, "it is not the N of one arm")
         self.rows = [self._read(row) for row in table.rows]
+        for row in self.rows[:1] if not self.sizes else ():
+            if len(row.printed.path) == 1 and is_population(row.printed.label):
+                self.sizes = {arm: c.pop(Stat.N) for arm, c in row.cells.items() if Stat.N in c}
 
     def run(self, no_size: str) -> None:
         blocks: dict[tuple[str, ...], list[_Row]] = {}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from clinic.qc.tables.cohort import Arm
 from clinic.qc.tables.columns import Meaning
 from clinic.qc.tables.compute import Computed
-from clinic.qc.tables.labels import Stat, Stats, spread, statistics_in
+from clinic.qc.tables.labels import Stat, Stats, statistics_in, with_ends
 from clinic.qc.tables.lines import Line, Role
 from clinic.qc.tables.results import LoneRow
 from clinic.qc.tables.tally import Place, Tally
@@ -27,7 +27,7 @@ class Coverage:
         if stats is not None and not meaning.is_test:
             shown = self._shown.setdefault(line, {})
             for arm in meaning.arms:
-                shown.setdefault(arm, set()).update(spread(stats, 99))
+                shown.setdefault(arm, set()).update(with_ends(stats))
 
     def missing(self, tally: Tally) -> Iterator[LoneRow]:
         yield from self._missing_columns(tally)
@@ -35,6 +35,7 @@ class Coverage:
         blocks = {line.number for line in self._shown}
         for line in self._computed.lines:
             is_idle = self._cohort.shell.optional and line.number not in blocks
+            is_idle &= not (line.block and line.block.incidence)
             if is_idle or not self._is_due(line, _level(line) in levels):
                 continue
             path = tuple(names[0] for names in line.path)
@@ -44,6 +45,11 @@ class Coverage:
                     counts = ", ".join(f"{arm.names[0]} {line.count(arm)}" for arm in arms)
                     message = f"The table lacks this row. Subjects in the data: {counts}."
                     yield LoneRow(place.row, message, digest_of("data", place.row, counts))
+
+    def gaps(self) -> list[str]:
+        is_hollow = self._cohort.shell.optional and not any(line.number for line in self._shown)
+        has_events = any(block.incidence for block in self._cohort.shell.block)
+        return ["No row of the table is one of the shell's."] * (is_hollow and not has_events)
 
     def _missing_columns(self, tally: Tally) -> Iterator[LoneRow]:
         shell = self._cohort.shell
@@ -88,7 +94,7 @@ class Coverage:
         if absent := [arm for arm in self._arms if arm not in shown and line.count(arm)]:
             yield "", absent
         for label in rows:
-            wanted = spread(statistics_in(label), 99)
+            wanted = with_ends(statistics_in(label))
             lacking = [
                 arm
                 for arm, stats in shown.items()

@@ -18,10 +18,8 @@ _FIGURE = (
 _GROUPED = re.compile(_FIGURE.replace("GROUPED", r"[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?|"), re.A)
 _UNGROUPED = re.compile(_FIGURE.replace("GROUPED", ""), re.A)
 _NO_VALUE = re.compile(r"\b(?:N/?[ACDER]|NaN|Inf|to)\b|\[[a-z]\]|\b[np]\s*(?=[=<>])", re.I)
-_STATED = re.compile(
-    r"(?<![A-Za-z])(?:[Nn]\s*=|[Pp](?:-value)?\s*[=<>])\s*(?:\d+(?:,\d{3})*)?\.?\d+"
-)
-_SIZE = re.compile(r"(?<![A-Za-z])[Nn]\s*=\s*(\d+(?:,\d{3})*)|^\(\s*(\d+)\s*\)$", re.M | re.A)
+_STATED = re.compile(r"(?<![A-Za-z])(?:[Nn]|[Pp](?:-value)?)\s*=\s*(?:\d+(?:,\d{3})*)?\.?\d+")
+_SIZE = re.compile(r"(?<![A-Za-z])[Nn]\s*=\s*(\d+(?:,\d{3})*)", re.A)
 _MAX_DIGITS = 40
 
 
@@ -49,7 +47,9 @@ class Figure:
             return False
         number = float(self.number)
         if not self.bound:
-            return round_away(value, self.places) == number
+            if abs(value - number) > 10.0**-self.places:
+                return False  # Most causes that are tried end here, and rounding is slow.
+            return value == number or round_away(value, self.places) == number
         # A bound only says that rounding would hide the value. A looser one, though true, is
         # a wrong figure: <.0091 for <.0001.
         step = Decimal(1).scaleb(-self.places)
@@ -83,7 +83,7 @@ def is_figures(text: str) -> bool:
 
 def sizes_in(text: str) -> list[Figure]:
     """The numbers of subjects that a heading states, as in `(N=86)`."""
-    return [figures_in(m[1] or m[2])[0] for m in _SIZE.finditer(without_superscripts(text))]
+    return [figures_in(m[1])[0] for m in _SIZE.finditer(without_superscripts(text))]
 
 
 def without_sizes(text: str) -> str:
@@ -91,7 +91,7 @@ def without_sizes(text: str) -> str:
 
 
 def stated_in(text: str) -> list[str]:
-    """The results within words, as `N=86` and `p<0.05`. Other numbers there are parts of names."""
+    """The results within words, as `N=86` and `p=0.03`. Other numbers there are parts of names."""
     return _STATED.findall(without_superscripts(text))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from clinic.qc.tables.blocks import Cell, Row
 from clinic.qc.tables.figures import is_figures
+from clinic.qc.tables.labels import is_p_value
 from clinic.qc.tables.printed import ACROSS, Heading, Table, count_stubs, one_line, paths
 
 _Line = tuple[list[str], list[int]]
@@ -30,7 +31,11 @@ def table_of(
             upper, lower = lines[below - 1][0], lines[below][0]
             upper[n_stubs:], lower[n_stubs:] = lower[n_stubs:], upper[n_stubs:]
     lines = [part for line in lines for part in _unstacked(line, n_stubs)]
-    printed = tuple(paths(lines, n_stubs))
+    tests = {
+        n for row in headings for h in row if is_p_value(h.text) for n in range(h.first, h.last + 1)
+    }
+    arms = [column for column in range(n_stubs, len(grid)) if column not in tests]
+    printed = tuple(paths(lines, n_stubs, arms))
     return Table(titles, footnotes, headings, printed, len(grid), n_stubs)
 
 

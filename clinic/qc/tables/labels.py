@@ -67,6 +67,9 @@ _ANY_EVENT = re.compile(
     "|class|soc|(te)?aes?|adverse|events?|treatment|emergent|1|>=|reporting|experiencing|an?|who"
     "|had|having|preferred|term|合计"
 )
+_POPULATION = re.compile(
+    rf"n|(number of|all) {_PEOPLE}|(number of )?{_PEOPLE} in (the )?population"
+)
 _MAX_LABEL = 300
 
 
@@ -131,10 +134,8 @@ def split_statistics(text: str) -> tuple[str, Stats]:
     return text, ()
 
 
-def spread(stats: Stats, n_figures: int) -> Stats:
-    """A range is one figure, its width, where the cell has no room for its two ends."""
-    if len(stats) >= n_figures:
-        return stats
+def with_ends(stats: Stats) -> Stats:
+    """The statistics with each range as its two ends."""
     ends = {Stat.RANGE: (Stat.MIN, Stat.MAX), Stat.IQR: (Stat.Q1, Stat.Q3)}
     return tuple(end for stat in stats for end in ends.get(stat, (stat,)))
 
@@ -145,6 +146,16 @@ def is_p_value(text: str) -> bool:
 
 def is_total(text: str) -> bool:
     return loose_key(text) in ("total", "overall", "all", "all arms", "合计", "总计")
+
+
+def is_population(text: str) -> bool:
+    """Whether a row with this label gives each column's N."""
+    return bool(_POPULATION.fullmatch(key(text)))
+
+
+def speaks_of_events(text: str) -> bool:
+    """Whether a label is a phrase such as `with no serious event`, and no dictionary's term."""
+    return bool(re.search(rf"\b({_PEOPLE}|with|any|total|events|(te|s)?aes?)\b", key(text)))
 
 
 def any_event(text: str) -> Stats | None:

@@ -1,6 +1,8 @@
 """Tell titles, column headers, rows and footnotes apart, and join the pages of each table."""
 
+import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise, takewhile
@@ -11,9 +13,11 @@ from clinic.qc.tables.figures import is_figures, sizes_in
 from clinic.qc.tables.grid import table_of
 from clinic.qc.tables.printed import Document, one_line
 from clinic.qc.tables.rtf import read_pages
-from clinic.qc.tables.volatile import is_page_number, steady, unpaged
+from clinic.qc.tables.typed import with_typed_table
+from clinic.qc.tables.volatile import is_page_number, steady, unpaged, without_continued
 
 _MAX_HEADER_ROWS = 8
+_MARK = re.compile(r"\W*\w{0,2}\W*|\w+:")
 #: Word and LibreOffice move a cell's edge by a few twips when they save.
 _EDGE_SLACK = 40
 
@@ -32,6 +36,7 @@ def read_rtf(path: Path, encoding: str | None = None) -> Document:
     """The tables of an RTF file."""
     file = read_pages(path, encoding)
     pieces = [piece for page in file.pages for piece in _pieces(page)]
+    text = tuple(line for p in pieces if not p.rows and not p.header for line in p.titles)
     _place_loose_text(pieces)
     tables = tuple(
         table_of(_distinct(p.titles), _distinct(p.footnotes), p.header, p.rows)
@@ -39,13 +44,13 @@ def read_rtf(path: Path, encoding: str | None = None) -> Document:
     )
     titles = _distinct(line for piece in pieces for line in piece.titles)
     footnotes = _distinct(line for piece in pieces for line in piece.footnotes)
-    return Document(tables, titles, footnotes, file.pictures)
+    return Document(tables, titles, footnotes, text, file.pictures)
 
 
 def _pieces(page: Page) -> list[_Piece]:
     pieces: list[_Piece] = []
     loose: list[Block] = []
-    for run in _runs(page.body):
+    for run in _runs(list(filter(None, with_typed_table(page.body)))):
         before, rows, after = _trim(run)
         loose += before
         if rows:
@@ -84,34 +89,50 @@ def _runs(blocks: Sequence[Block]) -> Iterator[list[Block]]:
 def _trim(run: list[Block]) -> tuple[list[Block], list[Row], list[Block]]:
     """Part a table from the titles and footnotes that are written as rows of it."""
     rows = [block for block in run if isinstance(block, Row)]
-    widest = max(rows, key=lambda row: len(row.cells), default=None)
-    if widest is None:
+    edges = _usual_edges(rows)
+    own = [n for n, row in enumerate(rows) if not _is_text(row, edges)]
+    # A row of two or three cells, set left and right, may line up with the table by chance.
+    sure = [n for n in own if len(rows[n].cells) >= min(len(edges), 4) or not rows[n].cells[0].text]
+    if not sure:
         return run, [], []
-    inside = [n for n, row in enumerate(rows) if not _is_text(row, widest)]
-    if not inside:
-        return run, [], []
-    start, end = inside[0], inside[-1] + 1
+    start, end, inside = sure[0], sure[-1] + 1, set(own)
+    while start - 1 in inside:
+        start -= 1
+    while end in inside:
+        end += 1
     # With no column header on the page, a line just above the figures heads a group of rows.
     if start == 1 and _has_figures(rows[start]) and not rows[start].repeats:
         start = 0
     return run[:start], rows[start:end], run[end:]
 
 
-def _is_text(row: Row, widest: Row) -> bool:
-    texts = [cell.text for cell in row.cells if cell.text.strip()]
-    if len(row.cells) == 1 or not texts or any(map(is_page_number, texts)):
+def _usual_edges(rows: Iterable[Row]) -> tuple[int, ...]:
+    """The right edges of the table's own columns."""
+    votes: Counter[tuple[int, ...]] = Counter()
+    for row in rows:
+        if len(row.cells) > 1 and not _is_stamp(row):
+            votes[tuple(cell.right for cell in row.cells)] += 1
+    return max(votes, key=lambda edges: (len(edges), votes[edges]), default=())
+
+
+def _is_stamp(row: Row) -> bool:
+    """Whether it is a line set left, centre and right, with a page number, a date or a path."""
+    texts = _texts(row) if len(row.cells) <= 3 else ()
+    return any(is_page_number(text) or steady(text) != unpaged(text) for text in texts)
+
+
+def _is_text(row: Row, edges: Sequence[int]) -> bool:
+    if len(row.cells) == 1 or not _texts(row):
         return True
-    if _has_figures(row):
+    if len(row.cells) > 3:
         return False
-    is_stamp = any(steady(text) != unpaged(text) for text in texts)
-    return len(row.cells) <= 3 and (is_stamp or not _lines_up(row, widest))
+    is_whole = len(row.cells) == len(edges)
+    if _is_stamp(row):
+        return not (is_whole and _lines_up(row, edges)) or any(map(is_page_number, _texts(row)))
+    return not (is_whole or _lines_up(row, edges) or not row.cells[0].text)
 
 
-def _lines_up(row: Row, widest: Row) -> bool:
-    """Whether a row is cut along the table's own columns."""
-    if len(row.cells) == len(widest.cells) or not row.cells[0].text.strip():
-        return True
-    edges = [cell.right for cell in widest.cells]
+def _lines_up(row: Row, edges: Sequence[int]) -> bool:
     nearest = (bisect_left(edges, cell.right - _EDGE_SLACK) for cell in row.cells)
     return all(
         at < len(edges) and edges[at] <= cell.right + _EDGE_SLACK
@@ -129,13 +150,15 @@ def _is_size(text: str) -> bool:
 
 def _split_header(rows: list[Row]) -> tuple[list[Row], list[Row]]:
     marked = list(takewhile(lambda row: row.repeats, rows))
+    while marked and len(marked[-1].cells) == 1:
+        marked.pop()  # The heading of a group, which repeats with the header.
     if 0 < len(marked) < len(rows):
         n_header = len(marked)
     else:
         lead = list(takewhile(lambda row: not _has_figures(row), rows))
-        named = [n for n, row in enumerate(lead) if any(c.text.strip() for c in row.cells[1:])]
+        named = [n for n, row in enumerate(lead) if _is_headed(row)]
         # The header ends where a row has only a label: that one heads a block.
-        stop = next((n for n, row in enumerate(lead) if n not in named[:99] and _texts(row)), None)
+        stop = next((n for n, row in enumerate(lead) if _texts(row) and not _is_headed(row)), None)
         named = [n for n in named if stop is None or n < stop]
         is_listing = len(lead) == len(rows) or len(named) > _MAX_HEADER_ROWS
         n_header = 0 if not named else named[0] + 1 if is_listing else named[-1] + 1
@@ -144,18 +167,22 @@ def _split_header(rows: list[Row]) -> tuple[list[Row], list[Row]]:
     return header, [row for row in rows[n_header:] if _texts(row) not in again]
 
 
+def _is_headed(row: Row) -> bool:
+    return any(cell.text for cell in row.cells[1:])
+
+
 def _split_page_header(blocks: Sequence[Block], piece: _Piece) -> tuple[list[str], list[Row]]:
     """The titles of a page header, and the column header if that stands there too."""
-    widest = max(piece.header + piece.rows, key=lambda row: len(row.cells))
+    edges = _usual_edges(piece.header + piece.rows)
     rows: list[Row] = []
     for block in reversed(blocks):
-        if isinstance(block, str) or (_texts(block) and _is_text(block, widest)):
+        if isinstance(block, str) or (_texts(block) and _is_text(block, edges)):
             break
         rows.insert(0, block)
     header = [row for row in rows if _texts(row)]
-    is_whole = any(len(row.cells) == len(widest.cells) for row in header)
+    is_whole = any(len(row.cells) == len(edges) for row in header)
     has_own = any(row.repeats or any(sizes_in(c.text) for c in row.cells) for row in piece.header)
-    if has_own or not header or (piece.header and not (is_whole and len(widest.cells) > 3)):
+    if has_own or not header or (piece.header and not (is_whole and len(edges) > 3)):
         return _lines(blocks), []
     return _lines(blocks[: len(blocks) - len(rows)]), header
 
@@ -179,7 +206,9 @@ def _joined(pieces: Iterable[_Piece]) -> list[_Piece]:
     last = None
     for piece in pieces:
         titles = tuple(filter(None, map(steady, piece.titles)))
-        header = tuple(tuple(map(unpaged, _texts(row))) for row in piece.header)
+        header = tuple(
+            tuple(without_continued(t).strip() for t in _texts(row)) for row in piece.header
+        )
         if last and (not titles or not header):
             titles, header = titles or last[0], header or last[1]
             piece.header = piece.header or tables[last].header
@@ -206,7 +235,7 @@ def _lines(blocks: Iterable[Block]) -> list[str]:
 def _tabbed(line: str) -> list[str]:
     """A tab after a footnote's mark only sets off its text."""
     first, *rest = line.strip().split("\t")
-    is_mark = bool(rest) and len(first.strip()) <= 5 and not is_page_number(first)
+    is_mark = bool(rest) and bool(_MARK.fullmatch(first.strip()))
     return [f"{first} {rest[0]}", *rest[1:]] if is_mark else [first, *rest]
 
 
@@ -214,5 +243,5 @@ def _distinct(lines: Iterable[str]) -> tuple[str, ...]:
     """Each line once, as its first page has it."""
     firsts: dict[str, str] = {}
     for line in lines:
-        firsts.setdefault(unpaged(line), line)
+        firsts.setdefault(steady(line), line)
     return tuple(firsts.values())

@@ -1,5 +1,7 @@
 """One thing that a table reports on, such as a variable or a term, and its statistics by arm."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from enum import Enum, auto
@@ -16,6 +18,8 @@ from clinic.qc.tables.shell import Block
 
 #: A label, and then its other spellings.
 Names = tuple[str, ...]
+
+MISSING = ("Missing", "Missing data", "缺失")
 
 
 class Role(Enum):
@@ -55,6 +59,11 @@ class Line:
     @property
     def label(self) -> str:
         return " / ".join(names[0] for names in self.path)
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether it is a block's row for those with no value."""
+        return self.role is Role.EXTRA and self.path[-1] == MISSING
 
     @property
     def identity(self) -> tuple[int, Role, str]:
@@ -102,16 +111,23 @@ class Line:
             else:
                 others = [max(self._denominator(arm) - self.count(arm), 0) for arm in arms]
                 self._tests[arms] = test([[self.count(arm) for arm in arms], others])
-        return self._tests[arms]
+        p = self._tests[arms]
+        return math.ulp(0) if p == 0 else p  # Too small for a float is still `<.0001`, not none.
 
     @cached_property
     def _by_arm(self) -> dict[str, list[int]]:
-        arms = self.cohort.arm.take(self.records)
-        groups = ([self.records[index] for index in group] for group in arms.groups())
-        return dict(zip(arms.values, groups, strict=True))
+        arms, rows = self.cohort.arm, defaultdict(list)
+        for row in self.records:
+            rows[arms[row]].append(row)
+        return rows
 
     def _denominator(self, arm: Arm) -> int:
-        if self.block and self.block.denominator == "nonmissing" and self.parent:
+        if (
+            self.block
+            and self.block.denominator == "nonmissing"
+            and self.parent
+            and not self.is_missing
+        ):
             return self.parent.count(arm)
         return self.cohort.size(arm)
 

@@ -8,7 +8,7 @@ from clinic.qc.stats import fixed
 from clinic.qc.tables.cohort import Arm
 from clinic.qc.tables.compute import Computed
 from clinic.qc.tables.inference import TooLargeError
-from clinic.qc.tables.labels import Stat, spread, statistics_in
+from clinic.qc.tables.labels import Stat, statistics_in, with_ends
 from clinic.qc.tables.lines import Line, Role
 from clinic.results import Verdict
 
@@ -88,7 +88,7 @@ def _is_printed(line: Line) -> bool:
     cohort, block = line.cohort, line.block
     if line.role is Role.EXTRA:
         is_category = line.parent is not None and line.parent.role is Role.HEADING
-        return is_category and line.path[-1][0] == "Missing" and bool(line.records)
+        return is_category and line.is_missing and bool(line.records)
     if line.role is Role.COUNT and block and block.incidence:
         shares = (line.value(Stat.PERCENT, arm) or 0 for arm in cohort.singles)
         is_common = max(shares, default=0) >= block.min_percent
@@ -100,7 +100,7 @@ def _rows(line: Line, path: list[str], arms: list[Arm]) -> Iterator[tuple[list[s
     block = line.block
     if block and line.role is Role.SUMMARY:
         for label in block.statistics or _STATISTICS:
-            stats = spread(statistics_in(label), 99)
+            stats = with_ends(statistics_in(label))
             places = [places_for(line, stat) for stat in stats]
             yield (
                 [*path, label],
@@ -123,6 +123,8 @@ def _summary(line: Line, label: str, places: dict[Stat, int], arm: Arm) -> str:
 
 def _count(line: Line, arm: Arm) -> str:
     n, share = line.count(arm), line.value(Stat.PERCENT, arm)
+    if line.is_missing and line.block and line.block.denominator == "nonmissing":
+        return str(n)
     text = f"{n} ({fixed(share, places_for(line, Stat.PERCENT))}%)" if n and share else str(n)
     return f"{text} [{len(line.rows(arm))}]" if n and line.block and line.block.events else text
 

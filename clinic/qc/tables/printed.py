@@ -8,6 +8,7 @@ from clinic.qc.tables.figures import is_figures, sizes_in, without_sizes
 
 #: A row is under another only if it is indented by this many twips more: under one blank.
 _INDENT_STEP = 50
+_MAX_DEPTH = 20
 #: Stands for the indent of a label that runs across the whole table, and so heads a group.
 ACROSS = -10_000
 
@@ -77,7 +78,9 @@ class Document:
     #: Each distinct line of the whole file, also of pages that hold no table.
     titles: tuple[str, ...]
     footnotes: tuple[str, ...]
-    pictures: tuple[str, ...] = ()
+    #: Every line of the pages that hold no table, however often it comes.
+    text: tuple[str, ...]
+    pictures: tuple[str, ...]
 
 
 def one_line(text: str) -> str:
@@ -98,8 +101,13 @@ def count_stubs(header: Sequence[Sequence[Heading]], rows: Sequence[Sequence[str
     return 1
 
 
-def paths(lines: Iterable[tuple[list[str], list[int]]], n_stubs: int) -> Iterator[PrintedRow]:
-    """The rows that are not blank, from their texts and indents. A blank label is the one above."""
+def paths(
+    lines: Iterable[tuple[list[str], list[int]]], n_stubs: int, arms: Sequence[int]
+) -> Iterator[PrintedRow]:
+    """The rows that are not blank, from their texts and indents. A blank label is the one above.
+
+    A row is a heading if it has nothing in the columns of `arms`: it may well have a p-value.
+    """
     outlines = [_Outline() for _ in range(n_stubs)]
     group: list[str] = []
     for cells, indent in lines:
@@ -111,8 +119,7 @@ def paths(lines: Iterable[tuple[list[str], list[int]]], n_stubs: int) -> Iterato
             group = [one_line(cells[0])]
             labelled, outlines = [], [_Outline() for _ in range(n_stubs)]
         for column in labelled:
-            # The p-value of a block often stands on its heading, so the first values decide.
-            is_heading = column == labelled[-1] and not any(cells[n_stubs : n_stubs + 2])
+            is_heading = column == labelled[-1] and not any(cells[n] for n in arms)
             outlines[column].add(one_line(cells[column]), indent[column], is_heading)
             outlines[column + 1 :] = [_Outline() for _ in range(column + 1, n_stubs)]
         path = (*group, *(label for outline in outlines for label in outline.labels))
@@ -139,6 +146,7 @@ class _Outline:
         return [level.label for level in self._levels]
 
     def add(self, label: str, indent: int, is_heading: bool) -> None:
+        del self._levels[_MAX_DEPTH:]
         while self._levels:
             top = self._levels[-1]
             is_deeper = indent >= top.indent + _INDENT_STEP

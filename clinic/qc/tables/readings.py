@@ -1,10 +1,11 @@
 """Which statistic each figure of a cell is, and what it should be."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from clinic.qc.tables.cohort import Arm
 from clinic.qc.tables.figures import Figure, figures_in
-from clinic.qc.tables.labels import COUNTING, Stat, Stats, spread
+from clinic.qc.tables.labels import COUNTING, Stat, Stats, with_ends
 from clinic.qc.tables.lines import Line
 from clinic.qc.tables.tally import Place
 
@@ -23,6 +24,10 @@ class Reading:
     @property
     def arm(self) -> Arm:
         return self.arms[0]
+
+    @cached_property
+    def is_right(self) -> bool:
+        return self.shows(self.expected)
 
     def shows(self, value: float | None) -> bool:
         return self.figure is not None and self.figure.shows(value)
@@ -57,8 +62,10 @@ def summary_figures(
     text: str, announced: Stats, line: Line, arm: Arm
 ) -> list[tuple[Stat, Figure | None]] | None:
     """The figures of a cell such as `75.2 (8.59)`, and a None for each that it leaves out."""
-    figures = figures_in(text, at_least=len(spread(announced, 99)))
-    stats = spread(announced, len(figures))
+    n_defined = sum(line.value(stat, arm) is not None for stat in with_ends(announced))
+    figures = figures_in(text, at_least=n_defined)
+    # A range is one figure, its width, where the cell has no room for its two ends.
+    stats = with_ends(announced) if len(figures) > len(announced) else announced
     if len(figures) > len(stats):
         return None
     if len(figures) < len(stats):

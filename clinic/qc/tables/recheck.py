@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from clinic.datasets.catalog import Catalog
-from clinic.datasets.values import show
+from clinic.datasets.values import VarType, show
 from clinic.qc.stats import fixed
 from clinic.qc.tables.align import Aligner, Match
 from clinic.qc.tables.causes import Explainer
 from clinic.qc.tables.cohort import Arm
 from clinic.qc.tables.columns import Meaning, meaning_of
-from clinic.qc.tables.compute import Computed
+from clinic.qc.tables.compute import Computed, equals
 from clinic.qc.tables.coverage import Coverage
 from clinic.qc.tables.figures import Figure, figures_in, is_figures
 from clinic.qc.tables.inference import TooLargeError
@@ -25,6 +25,8 @@ from clinic.results import digest_of
 _NO_COLUMN = "no arm has this column's name; give it under [arms]"
 _NO_ROW = "the shell has no such row; add its block or its label"
 
+_Cell = tuple[Place, str, Meaning]
+
 
 def recheck(
     name: str, document: Document, computed: Computed, shell: str, catalog: Catalog, tally: Tally
@@ -36,7 +38,7 @@ def recheck(
     explainer = Explainer(computed, catalog, check.readings)
     for reading in check.readings:
         tally.n_checked += reading.figure is not None
-        if not reading.shows(reading.expected):
+        if not reading.is_right:
             _enter(reading, explainer, tally)
     missing = tuple(check.coverage.missing(tally)) if document.tables else ()
     result = tally.result(name, document, shell)
@@ -45,15 +47,14 @@ def recheck(
         rows_only_data=missing,
         rows_only_table=tuple(check.strays),
         notes=computed.notes + result.notes,
-        gaps=(*computed.cohort.gaps, *result.gaps),
+        gaps=(*computed.cohort.gaps, *result.gaps, *check.coverage.gaps()),
     )
 
 
 def _enter(reading: Reading, explainer: Explainer, tally: Tally) -> None:
     line, figure, value = reading.line, reading.figure, reading.expected
-    places = places_for(line, reading.stat)
-    if figure and not (figure.bound and reading.stat is not Stat.P):
-        places = figure.places
+    is_precise = figure is not None and (not figure.bound or reading.stat is Stat.P)
+    places = figure.places if figure and is_precise else places_for(line, reading.stat)
     subjects = sorted(show(subject) for arm in reading.arms for subject in line.subjects(arm))
     expected = "" if value is None else fixed(value, places)
     explained = explainer.explain(reading)
@@ -65,11 +66,16 @@ def _source(line: Line, arms: tuple[Arm, ...]) -> str:
     cohort = line.cohort
     is_header = line.role is Role.POPULATION
     variable = cohort.adsl_variable if is_header else cohort.variable
-    values = ", ".join(repr(value) for arm in arms for value in arm.values)
-    conditions = [cohort.population, "" if is_header else cohort.where, *line.conditions]
-    parts = [f"({text})" if " or " in text.lower() else text for text in conditions if text]
+    is_text = cohort.adsl.variable(cohort.adsl_variable).type is not VarType.NUM
+    in_arms = equals(variable, [value for arm in arms for value in arm.values], is_text)
+    conditions = [cohort.population, "" if is_header else cohort.where, *line.conditions, in_arms]
+    parts = [
+        f"({text})" if " or " in text.lower() and text is not in_arms else text
+        for text in conditions
+        if text
+    ]
     dataset = cohort.adsl if is_header else cohort.dataset
-    return f"{dataset.name.upper()} where {' and '.join([*parts, f'{variable} in ({values})'])}"
+    return f"{dataset.name.upper()} where {' and '.join(parts)}"
 
 
 class _Check:
@@ -112,10 +118,10 @@ class _Check:
             size = population.count(arm)
             self.readings.append(Reading(place, population, (arm,), Stat.N, figure, size))
 
-    def _row(self, match: Match, cells: list[tuple[Place, str, Meaning]]) -> None:
+    def _row(self, match: Match, cells: list[_Cell]) -> None:
         line = match.line
         is_filled = any(figures_in(text) for _, text, meaning in cells if not meaning.is_test)
-        for place, text, meaning in cells:
+        for place, text, meaning in _rejoined(cells) if line.role is Role.SUMMARY else cells:
             if not meaning.arms or self.tally.aside(place):
                 self.tally.skip(place, text, _NO_COLUMN)
                 self.coverage.add(line, meaning, match.stats + meaning.stats if is_filled else None)
@@ -154,37 +160,50 @@ class _Check:
         except TooLargeError:
             self.tally.skip(place, text, "the table is too large for an exact test")
 
-    def _unknown_row(self, row: PrintedRow, cells: list[tuple[Place, str, Meaning]]) -> None:
-        """Under a block that lists all the data has, it is right only if it counts no one."""
-        owner = self.aligner.owner(row.path)
-        counts: list[Figure] = []
+    def _unknown_row(self, row: PrintedRow, cells: list[_Cell]) -> None:
+        """Under a block that lists all the data have, it is right only if it counts no one."""
+        owner, counts = self.aligner.owner(row.path), []
         for place, text, meaning in cells:
-            if owner and meaning.arms and not meaning.is_test and not self.tally.aside(place):
-                counts += figures_in(text)
+            is_arm = meaning.arms and not meaning.is_test and not self.tally.aside(place)
+            pairs = count_figures(text, meaning.stats) if owner and is_arm else None
+            if pairs and all(f.is_whole or stat is Stat.PERCENT for stat, f in pairs):
+                counts.append((place, text, pairs))
             else:
                 self.tally.skip(place, text, _NO_ROW)
-        self.tally.n_checked += len(counts)
-        if owner and any(figure.number and figure.after != "/" for figure in counts):
-            printed = [text for _, text, _ in cells if text]
-            cure = (
-                ""
-                if owner.block and owner.block.incidence
-                else " If it is a value under another name, give that in rows."
-            )
-            message = (
-                f"The table prints {' | '.join(printed)}, but the data have no such row.{cure}"
-            )
+        counts_any = any(
+            f.number for *_, pairs in counts for s, f in pairs if s is not Stat.DENOMINATOR
+        )
+        for place, text, pairs in counts:
+            # `Deaths 0` among the body systems is a claim about something else.
+            if counts_any or (len(row.path) > 1 and "/" not in text):
+                self.tally.n_checked += len(pairs)
+            else:
+                self.tally.skip(place, text, _NO_ROW)
+        if owner and counts_any:
+            printed = [text for _, text, _ in counts]
+            message = f"The table prints {' | '.join(printed)}, but the data have no such row."
+            if owner.role is Role.HEADING:
+                message += " If it is a value under another name, say so in the block's rows."
             self.strays.append(LoneRow(row.label, message, digest_of("table", row.path, printed)))
+
+
+def _rejoined(cells: list[_Cell]) -> list[_Cell]:
+    """An arm's columns for `n` and `(%)` are one cell in a row of means."""
+    joined: list[_Cell] = []
+    for place, text, meaning in cells:
+        is_rest = meaning.stats[:1] in ((Stat.PERCENT,), (Stat.EVENTS,))
+        if is_rest and joined and joined[-1][2].arms == meaning.arms:
+            place, before, meaning = joined.pop()
+            text = f"{before} {text}".strip()
+        joined.append((place, text, meaning))
+    return joined
 
 
 def _figures(text: str, match: Match, meaning: Meaning) -> list[tuple[Stat, Figure | None]] | None:
     line, by_row, by_column = match.line, match.stats, meaning.stats
     is_blank = not figures_in(text)
     if line.role is Role.SUMMARY:
-        # A column headed `n (%)` often serves the rows of means as well.
         stats = by_row or by_column
-        if len(by_column) == 1 and by_row and by_column != (Stat.N,) and by_column[0] not in by_row:
-            return [] if is_blank else None
         if not stats or Stat.PERCENT in stats:
             return [] if is_blank else None
         return summary_figures(text, stats, line, meaning.arms[0])

@@ -108,7 +108,7 @@ class TableCheck:
 class Difference:
     """One difference between two RTF files. None stands for a side that lacks the thing."""
 
-    #: `title`, `footnote`, `header`, `cell`, `row`, `order` or `table`.
+    #: `title`, `footnote`, `header`, `cell`, `row`, `order`, `table` or `text`.
     kind: str
     row: str
     column: str

@@ -9,10 +9,12 @@ from pathlib import Path
 from clinic.errors import ClinicError
 from clinic.files import read_bytes
 from clinic.qc.tables.blocks import Block, Flow, Page
+from clinic.qc.tables.characters import CHARACTER_SETS, CHARACTERS, CODE_PAGES, SYMBOL_FONT
 from clinic.results import digest_of
 
 MAX_RTF_BYTES = 256 * 2**20
 MAX_DEPTH = 500
+MAX_MARGIN_LINES = 1000
 
 _TOKEN = re.compile(
     r"\\(?P<word>[a-zA-Z]+)(?P<number>-?[0-9]{1,10})? ?"
@@ -21,55 +23,15 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _ESCAPE = re.compile(r"\\'(..)|\\(.)|[\r\n\0]")
-_CHARACTERS = {
-    **dict.fromkeys(("tab", "pmartabql", "pmartabqc", "pmartabqr"), "\t"),
-    **dict.fromkeys(("pindtabql", "pindtabqc", "pindtabqr", "nestcell"), "\t"),
-    **dict.fromkeys(("~", "emspace", "enspace", "qmspace"), " "),
-    "line": "\n",
-    "_": "-",
-    "emdash": "—",
-    "endash": "–",
-    "bullet": "•",
-    "lquote": "‘",
-    "rquote": "’",
-    "ldblquote": "“",
-    "rdblquote": "”",
-    "chpgn": "#",
-}
 # Destinations that do not print. Any other one that is marked `\*` does not either.
 _UNPRINTED = frozenset(
     """colortbl stylesheet info filetbl listtable revtbl nonesttables objdata sp shprslt nonshppict
     xe tc txe rxe ftnsep ftnsepc ftncn aftnsep aftnsepc aftncn annotation upr""".split()  # noqa: SIM905
 )
 _PRINTED = frozenset(("fldinst", "shpinst", "shppict", "do", "footnote"))
+# Some writers give `\u` no fallback character, and these must not be skipped in its place.
+_BREAKS = frozenset(("line", "par", "cell", "row", "page"))
 _MARGINS = frozenset(side + kind for side in ("header", "footer") for kind in ("", "l", "r", "f"))
-_CODE_PAGES = {
-    77: "mac_roman",
-    128: "cp932",
-    129: "cp949",
-    130: "johab",
-    134: "cp936",
-    136: "cp950",
-    161: "cp1253",
-    162: "cp1254",
-    163: "cp1258",
-    177: "cp1255",
-    178: "cp1256",
-    186: "cp1257",
-    204: "cp1251",
-    222: "cp874",
-    238: "cp1250",
-    254: "cp437",
-    2: "symbol",
-}
-_CHARACTER_SETS = {"mac": "mac_roman", "pc": "cp437", "pca": "cp850"}
-_SYMBOL_FONT = dict(
-    zip(
-        b"abcdglmpstDS-\xa3\xb3\xb4\xb7\xb9\xbb\xa5\xad\xae\xaf",
-        "αβχδγλμπστΔΣ−≤≥×•≠≈∞↑→↓",
-        strict=True,
-    )
-)
 _LIVE_FIELDS = frozenset(
     ("PAGE", "NUMPAGES", "SECTIONPAGES", "DATE", "TIME", "PRINTDATE", "SAVEDATE", "FILENAME")
 )
@@ -185,7 +147,7 @@ class _Reader:
             self.skip_result = True
         elif name.upper() == "SYMBOL" and re.fullmatch("[0-9]{1,4}", argument):
             is_symbol = "symbol" in " ".join(words[2:]).lower()
-            self.write(chr(int(argument)).translate(_SYMBOL_FONT if is_symbol else {}))
+            self.write(chr(int(argument)).translate(SYMBOL_FONT if is_symbol else {}))
             self.skip_result = True
 
     def _control(self, word: str, number: int) -> None:
@@ -196,7 +158,7 @@ class _Reader:
             if group.target == "pict":
                 self.captured.append(self.source[self.position : end].encode("latin-1").hex())
             self.position = end
-        elif self.n_to_skip:
+        elif self.n_to_skip and word not in _BREAKS:
             self.n_to_skip -= 1
         elif word == "ud":
             group.target = self.outer[-2].target if len(self.outer) > 2 else ""
@@ -207,20 +169,21 @@ class _Reader:
         elif word in _UNPRINTED or (starred and word not in _PRINTED):
             group.target = ""
         elif group.target:
+            self.n_to_skip = 0
             self._apply(word, number)
 
     def _apply(self, word: str, number: int) -> None:
         if action := _ACTIONS.get(word):
             action(self, number)
-        elif word in _CHARACTERS:
-            self.write(_CHARACTERS[word])
+        elif word in CHARACTERS:
+            self.write(CHARACTERS[word])
         elif word in _MARGINS:
             self.margin_flows[word.removesuffix("r") if len(word) > 6 else word] = flow = Flow()
             self.divert(flow)
         elif word in ("fonttbl", "fldinst", "pict"):
             self.group.target = word
-        elif word in _CHARACTER_SETS:
-            self.code_page = _CHARACTER_SETS[word]
+        elif word in CHARACTER_SETS:
+            self.code_page = CHARACTER_SETS[word]
 
     def _text(self, raw: str) -> None:
         if self.group.target in ("", "fonttbl"):
@@ -230,7 +193,7 @@ class _Reader:
         font = self.default_font if self.group.font is None else self.group.font
         code_page = self.fonts.get(font, self.code_page)
         if code_page == "symbol":
-            text = text.translate(_SYMBOL_FONT)
+            text = text.translate(SYMBOL_FONT)
         elif not text.isascii():
             encoding = self.encoding if self.encoding and "\\'" not in raw else code_page
             try:
@@ -253,7 +216,7 @@ class _Reader:
         code = number if 0 <= number <= 0x10FFFF else number % 0x10000
         # Word keeps the Symbol font's characters in a private range.
         is_symbol = 0xF020 <= code <= 0xF0FF
-        self.write(chr(code - 0xF000).translate(_SYMBOL_FONT) if is_symbol else chr(code))
+        self.write(chr(code - 0xF000).translate(SYMBOL_FONT) if is_symbol else chr(code))
         self.n_to_skip = self.group.fallback_length
 
     def set(self, **properties: object) -> None:
@@ -289,16 +252,25 @@ class _Reader:
     def end_section(self) -> None:
         """A section keeps the headers and footers of the one before, unless it has its own."""
         self.bodies.append(self.body.drain() + self.notes.drain())
-        self.margins |= {name: flow.drain() for name, flow in self.margin_flows.items()}
+        self.margins |= {name: _margin(flow) for name, flow in self.margin_flows.items()}
         kinds = ["f"] * self.title_page + ["l"] * self.facing_pages + [""]
         header, footer = (
             sum(dict.fromkeys(self.margins.get(side + kind, ()) for kind in kinds), ())
             for side in ("header", "footer")
         )
-        self.pages += [
-            Page(header, body, footer) for body in self.bodies if body or header or footer
-        ]
+        for body in self.bodies:
+            last = self.pages[-1] if self.pages else Page((), (), ())
+            if body or (header, footer) != (last.header, last.footer):
+                self.pages.append(Page(header, body, footer))
         self.bodies, self.margin_flows = [], {}
+
+
+def _margin(flow: Flow) -> tuple[Block, ...]:
+    blocks = tuple(filter(None, flow.drain()))
+    texts = (b if isinstance(b, str) else "\n".join(c.text for c in b.cells) for b in blocks)
+    if sum(text.count("\n") + 1 for text in texts) > MAX_MARGIN_LINES:
+        raise ClinicError(f"a page header or footer has over {MAX_MARGIN_LINES:,} lines and cells")
+    return blocks
 
 
 _TOGGLES = frozenset(("v", "deleted", "super", "up", "uc"))
@@ -308,7 +280,7 @@ _ACTIONS: dict[str, Callable[[_Reader, int], object]] = {
         r, "code_page", "mac_roman" if n == 10000 else f"cp{n or 1252}"
     ),
     "deff": lambda r, n: setattr(r, "default_font", n),
-    "fcharset": lambda r, n: r.set_font_code_page(_CODE_PAGES.get(n)),
+    "fcharset": lambda r, n: r.set_font_code_page(CODE_PAGES.get(n)),
     "cpg": lambda r, n: r.set_font_code_page(f"cp{n}" if n > 42 else None),
     "f": lambda r, n: r.set(font=n),
     "u": _Reader.unicode,

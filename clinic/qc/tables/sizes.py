@@ -72,7 +72,9 @@ def check_sizes(
                 (c for c in counts if names in c.rows and figure.shows(len(c.rows[names]))), None
             )
             why = (None, f"No population of ADSL has this count. The other Ns best fit {best}.")
-            explained = (Cause.OTHER_POPULATION, f"It is the count of {other}.") if other else why
+            is_same = other is None or other.variable == best.variable
+            cause = Cause.OTHER_POPULATION if is_same else Cause.OTHER_TREATMENT
+            explained = (cause, f"It is the count of {other}.") if other else why
             behind = sorted(show(subjects[row]) for row in rows)
             tally.mismatch(
                 place, Stat.N.value, figure, str(len(rows)), explained, f"ADSL: {best}", behind

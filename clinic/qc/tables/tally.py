@@ -1,5 +1,6 @@
 """The running account of a check, in which every printed figure is entered once."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -7,9 +8,12 @@ from clinic.qc.tables.figures import Figure, figures_in, is_figures, sizes_in, s
 from clinic.qc.tables.labels import is_p_value, key, loose_key, split_statistics
 from clinic.qc.tables.printed import Document, Heading, Table
 from clinic.qc.tables.results import Cause, Mismatch, TableCheck, Unchecked
+from clinic.qc.tables.volatile import steady
 from clinic.results import MAX_LISTED_ROWS, digest_of
 
 HEADER = "column header"
+#: A table's number, a time of day, or a figure that `stated_in` finds.
+_NO_RESULT = re.compile(r"\.\d+\.\d|\d:\d\d|=")
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,10 @@ class Tally:
         """Enter the results that titles, footnotes and labels state, as in `Male (N=111)`."""
         for kind, lines in (("titles", document.titles), ("footnotes", document.footnotes)):
             for line in lines:
+                # Figures that stand alone there may be a row that was not known for one.
+                if is_figures(line) and steady(line) == line and not _NO_RESULT.search(line):
+                    self.skip(Place((kind,)), line, f"it stands in the {kind}")
+                    continue
                 for text in stated_in(line):
                     self.skip(Place((kind,)), text, f"it stands in the {kind}", 1)
         for table in document.tables:

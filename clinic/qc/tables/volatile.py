@@ -1,6 +1,7 @@
 """The parts of titles and footnotes that change with every run: dates, paths and page numbers."""
 
 import re
+from functools import lru_cache
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = (
@@ -10,7 +11,11 @@ _DAY = (
 )
 _TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?:z| ?[-+]\d\d:?\d\d| (?-i:[A-Z]{1,3}T|UTC))?"
 _MOMENT = re.compile(rf"\b(?:{_TIME},? (?:on )?)?{_DAY}(?:(?:[T:_]|,? (?:at |- )?){_TIME})?", re.I)
-_OF_DATA = re.compile(r"\b(cut|cut-?off|dco|extract\w*|snapshot|lock\w*|as of|transfer\w*)\b", re.I)
+_OF_DATA = re.compile(
+    r"\b(cut|cut-?off|dco|extract\w*|snapshot|lock\w*|as of|transfer\w*"
+    r"|data (?:of|date|through|up to))\b",
+    re.I,
+)
 _OF_RUN = re.compile(
     r"\b(run|rundate|generat\w+|creat\w+|print\w*|execut\w+|produc\w+|program)\b|^\W*date\W*$", re.I
 )
@@ -22,27 +27,31 @@ _PATH = re.compile(
 )
 _PAGE = re.compile(
     r"\(?\bpage:? *[\d#]+(?: *(?:of|/) *[\d#]+)?\)?|第 *[\d#]+ *页|共 *[\d#]+ *页"
-    r"|^[- ]*[\d#]+(?: *(?:of|/) *[\d#]+)?[- ]*$",
+    r"|^(?:[#/ -]*#[#/ -]*|[\d#]+ of [\d#]+|- \d+ -)$",
     re.I,
 )
 _CONTINUED = re.compile(
     r"[(\[] ?cont(?:inued|'?d|’d)?\.? ?[)\]]|\bcontinued\W*$|[(（]续[)）]", re.I
 )
+#: A longer line with a time of day in it is a sentence, and no stamp.
+_STAMP_WORDS = 9
 
 
+@lru_cache(maxsize=4096)
 def unpaged(text: str) -> str:
     """A line as it reads on any page of its table."""
     return " ".join(_CONTINUED.sub("", _PAGE.sub("", text)).split())
 
 
 def is_page_number(text: str) -> bool:
-    return bool(_PAGE.search(text)) and not text.strip().isdigit()
+    return bool(_PAGE.search(text)) and text != "#"
 
 
 def without_continued(text: str) -> str:
     return _CONTINUED.sub("", text)
 
 
+@lru_cache(maxsize=4096)
 def steady(text: str) -> str:
     """A line as it reads in any run. The date of a data cut is content, and stays."""
     line, n_paths = _PATH.subn("<path>", unpaged(text))
@@ -55,6 +64,7 @@ def steady(text: str) -> str:
         )
         if cut > run:
             return moment[0]
-        return "<date>" if run or n_paths or ":" in moment[0] or moment[0] == line else moment[0]
+        is_stamp = moment[0] == line or (":" in moment[0] and len(line.split()) <= _STAMP_WORDS)
+        return "<date>" if run or n_paths or is_stamp else moment[0]
 
     return _MOMENT.sub(masked, line)

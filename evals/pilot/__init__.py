@@ -1,0 +1,1 @@
+"""Shells for the tables of the CDISC pilot study."""
