@@ -24,20 +24,21 @@ _WHY = {
 }
 
 
-def filled(
-    text: str, state: AgentState, review: Review, essentials: bool
-) -> tuple[str, list[Fact]]:
-    """A reviewed answer with its values in place, and the facts that it shows."""
+def filled(text: str, state: AgentState, review: Review) -> str:
+    """Reviewed text with its values in place, and their sources below."""
 
     def fill(line: str) -> str:
         if lone := LONE_CITATION.fullmatch(line):
             return lone[1] + _labelled(review.cited(line)[0])
         return CITATION.sub(lambda found: _glossed(review.cited(found[0])[0]), line)
 
-    cited = review.cited(text)
-    omitted = [f for f in review.facts.values() if essentials and f.essential and f not in cited]
-    lines = [*map(fill, text.split("\n")), *map(_labelled, omitted)]
-    return _closed(lines, [*cited, *omitted], state, review)
+    return _with_sources([*map(fill, text.split("\n"))], review.cited(text), state, review)
+
+
+def with_essentials(text: str, review: Review) -> str:
+    cited = {fact.key for fact in review.cited(text)}
+    omitted = (key for key, fact in review.facts.items() if fact.essential and key not in cited)
+    return "\n".join([text, *(f"{{{key}}}" for key in omitted)])
 
 
 def without_model(state: AgentState, review: Review) -> tuple[str, list[Fact]]:
@@ -53,7 +54,7 @@ def without_model(state: AgentState, review: Review) -> tuple[str, list[Fact]]:
     if len(shown) < len(review.facts):
         lines.append("- and more, among the run's facts.")
     lines += ["Left to do:", *(f"- {item}" for item in dict.fromkeys(_left(state, review)))]
-    return _closed(lines, shown, state, review)
+    return _with_sources(lines, shown, state, review), shown
 
 
 def _foremost(facts: Sequence[Fact]) -> list[Fact]:
@@ -81,12 +82,9 @@ def _left(state: AgentState, review: Review) -> Iterator[str]:
     yield "The question itself has no final answer."
 
 
-def _closed(
-    lines: list[str], facts: list[Fact], state: AgentState, review: Review
-) -> tuple[str, list[Fact]]:
-    if sources := "; ".join(dict.fromkeys(_sources(facts, state, review))):
-        lines.append(f"Sources: {sources}")
-    return "\n".join([*lines, *(f"Note: {notice}" for notice in state.notices)]), facts
+def _with_sources(lines: list[str], facts: list[Fact], state: AgentState, review: Review) -> str:
+    sources = "; ".join(dict.fromkeys(_sources(facts, state, review)))
+    return "\n".join([*lines, f"Sources: {sources}"] if sources else lines)
 
 
 def _sources(facts: Sequence[Fact], state: AgentState, review: Review) -> Iterator[str]:

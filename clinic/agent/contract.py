@@ -37,7 +37,7 @@ def _problems(tool: Tool) -> Iterator[str]:
         yield "it has no output schema. Give one with output=."
     if not tool.declared:
         yield 'its side_effect must be given as "read", "write" or "irreversible".'
-    for name in (*tool.schema.get("required", ()), *tool.writes):
+    for name in (*tool.schema.get("required", ()), *tool.writes, *tool.prose):
         if name not in tool.parameters:
             yield f"{name!r} is not among the schema's properties."
     for name, schema in tool.parameters.items():

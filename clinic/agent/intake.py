@@ -46,7 +46,7 @@ def step_of(
 def _under_free_keys(facts: Iterable[Fact], taken: dict[str, Fact]) -> Iterator[Fact]:
     """A key never changes its meaning: another value under it gets `#2`, `#3`, ..."""
     for fact in facts:
-        stem = visible(fact.key).translate(_BRACES).strip()
+        stem = visible(fact.key).translate(_BRACES).strip() or fact.tool
         keys = (stem if n == 1 else f"{stem}#{n}" for n in count(1))
         key = next(key for key in keys if key not in taken or _agree(taken[key], fact))
         yield (named := replace(fact, key=key))

@@ -64,6 +64,7 @@ class ToolRegistry:
         row_level: bool = False,
         cues: Iterable[str] = (),
         writes: Iterable[str] = (),
+        prose: Iterable[str] = (),
     ) -> Callable[[F], F]:
         """Register a function. A schema that cannot be enforced in full is refused."""
         given = _NO_ARGUMENTS if schema is None else schema
@@ -79,7 +80,7 @@ class ToolRegistry:
         def register(function: F) -> F:
             if name in self._tools:
                 raise ClinicError(f"tool {name} is registered twice. Give each its own name.")
-            extras = (row_level, _words(cues), _words(writes), declared)
+            extras = (row_level, _words(cues), _words(writes), _words(prose), declared)
             self._tools[name] = Tool(
                 name, description, dict(given), output, effect, function, *extras
             )

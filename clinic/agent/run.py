@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from clinic.agent import prompt
 from clinic.agent.actions import Action, Answer, Call, Malformed, Proposal, parse_action
-from clinic.agent.answer import filled, without_model
+from clinic.agent.answer import filled, with_essentials, without_model
 from clinic.agent.compiler import plan_problems, target_of
 from clinic.agent.effects import Intent
 from clinic.agent.facts import Fact
@@ -131,10 +131,10 @@ class Run:
             if self.state.strikes.answers >= MAX_ANSWERS:
                 self.stop(Stop.WITHHELD)
         else:
+            if Guard.ESSENTIALS in self._guards:
+                text = with_essentials(text, review)
             self.state.declined = answer.declined
-            self._end(
-                Status.DONE, *filled(text, self.state, review, Guard.ESSENTIALS in self._guards)
-            )
+            self._end(Status.DONE, filled(text, self.state, review), review.cited(text))
 
     def take_malformed(self, malformed: Malformed) -> None:
         problem = f"The reply could not be read: {malformed.problem}."
@@ -163,7 +163,8 @@ class Run:
             on_end=self._record,
             halted=lambda: self._gate(steps),
             timeout=self._meter.patience,
-            refusal=self._screen.refusal,
+            refusal=self._refusal,
+            final_args=self._final_args,
             on_intent=self._log_intent,
             needs_approval=Guard.APPROVAL in self._guards,
         ).run()
@@ -183,9 +184,10 @@ class Run:
 
     def _end(self, status: Status, answer: str, facts: list[Fact]) -> None:
         state = self.state
-        state.status, state.answer = status, answer
+        state.status = status
+        state.answer = "\n".join([answer, *(f"Note: {notice}" for notice in state.notices)])
         state.cited = list(dict.fromkeys(fact.key for fact in facts))
-        self._log("end", status=status, stopped_by=state.stopped_by, answer=digest_of(answer))
+        self._log("end", status=status, stopped_by=state.stopped_by, answer=digest_of(state.answer))
 
     def _gate(self, steps: int = 0, tokens: int = 0) -> Stop | None:
         """Why this much more may not be spent."""
@@ -223,6 +225,25 @@ class Run:
                 )
             return None
         return reply if isinstance(reply, Reply) else Reply(reply)
+
+    def _refusal(self, call: Call) -> ToolResult | None:
+        if refusal := self._screen.refusal(call):
+            return refusal
+        for name, text in self._prose(call).items():
+            if problems := Review(self.state, self._screen).problems(text):
+                return ToolResult.fail(
+                    f"{name}: {' '.join(problems)}", hint="Mend it and call again."
+                )
+        return None
+
+    def _final_args(self, call: Call) -> Json:
+        review, prose = Review(self.state, self._screen), self._prose(call)
+        return call.args | {name: filled(text, self.state, review) for name, text in prose.items()}
+
+    def _prose(self, call: Call) -> dict[str, str]:
+        """What a call would write for people, where a figure misleads as it does in an answer."""
+        given = {name: call.args.get(name) for name in self._registry[call.tool].prose}
+        return {name: tidied(text) for name, text in given.items() if isinstance(text, str)}
 
     def _record(self, task: Task, call: Call | None) -> None:
         if call is None or task.result is None:

@@ -60,6 +60,8 @@ class Runner:
     refusal: Callable[[Call], ToolResult | None]
     #: Told of each side effect before it is begun.
     on_intent: Callable[[Intent], object] = lambda intent: None
+    #: The arguments of a side effect as they are approved and carried out.
+    final_args: Callable[[Call], Json] = lambda call: call.args
     needs_approval: bool = True
     _flights: dict[Future[Outcome], _Flight] = field(default_factory=dict)
     _writers: dict[str, str] = field(default_factory=dict)
@@ -143,7 +145,7 @@ class Runner:
 
     def _begin_effect(self, task: Task, call: Call, tool: Tool) -> None:
         ask = self.needs_approval and tool.side_effect is SideEffect.IRREVERSIBLE
-        intent = self.ledger._intend(self.registry, tool, call.args, ask)
+        intent = self.ledger._intend(self.registry, tool, self.final_args(call), ask)
         if intent.result:
             self._end(task, call, intent.result)
         elif intent.stage is Stage.WAITING:
@@ -155,8 +157,9 @@ class Runner:
             self._submit(_Flight(task, call, intent))
 
     def _submit(self, flight: _Flight) -> None:
-        task, call, key = flight.task, flight.call, flight.intent.key if flight.intent else ""
-        work = (self.registry[call.tool], call.args, self.registry.retry, key)
+        task, call, intent = flight.task, flight.call, flight.intent
+        args, key = (intent.args, intent.key) if intent else (call.args, "")
+        work = (self.registry[call.tool], args, self.registry.retry, key)
         task.status = TaskStatus.RUNNING
         try:
             future = self.executor.submit(perform, *work, task.timeout or self.timeout())

@@ -100,6 +100,8 @@ class Tool:
     cues: tuple[str, ...] = ()
     #: The parameters that together name the file that it writes.
     writes: tuple[str, ...] = ()
+    #: The parameters that hold text for people, which an agent treats as it does an answer.
+    prose: tuple[str, ...] = ()
     #: False if its side effect was left out or misspelt, and so had to be assumed.
     declared: bool = True
 

@@ -3,8 +3,22 @@ import re
 import pytest
 
 from clinic.agent.facts import Fact
+from clinic.agent.loop import Agent
+from clinic.agent.models import ScriptedLLM
 from clinic.agent.tools import ToolResult
-from tests.agent.support import DESCRIBE, ROWS_ANSWER, TEXT, add, ask, call, params, registry, say
+from tests.agent.support import (
+    DESCRIBE,
+    ROWS_ANSWER,
+    TEXT,
+    add,
+    append,
+    ask,
+    call,
+    lines_of,
+    params,
+    registry,
+    say,
+)
 
 LOOK = (DESCRIBE, call("describe", dataset="adae"), call("means", dataset="adsl"))
 
@@ -102,6 +116,23 @@ def test_a_figure_cannot_be_laundered_through_an_argument():
     failed = ask(call("describe", dataset="999 died"), call("999 died"), reg=reg)
     assert "999" not in failed.answer
     assert "describe failed (invalid arguments). Valid choices: adsl, adae." in failed.answer
+
+
+def test_text_that_a_tool_writes_for_people_is_held_to_the_same_rules():
+    reg, schema = registry(), params(path=TEXT, text=TEXT)
+    add(reg, append, schema, "report", side_effect="irreversible", prose="text")
+    drafts = (
+        call("report", path="log", text=f"ADSL has {n} rows.") for n in (300, "{adsl.n_rows}")
+    )
+    state = ask(DESCRIBE, *drafts, reg=reg)
+    assert "'300'" in state.steps[1].result.error
+    (intent,) = state.waiting
+    assert (
+        intent.args["text"] == "ADSL has 254 [adsl.n_rows] rows.\nSources: describe(dataset=adsl)"
+    )
+    state.approve("NAME")
+    Agent(ScriptedLLM([]), reg).run(state.goal, state)
+    assert "\n".join(lines_of("log")) == f"{intent.key} {intent.args['text']}"
 
 
 def test_text_from_a_cell_is_shown_as_text():
