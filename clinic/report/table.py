@@ -104,10 +104,8 @@ def _unchecked(cells: Sequence[Unchecked]) -> list[str]:
         by_reason.setdefault(cell.reason, []).append(cell)
     lines = []
     for reason, group in by_reason.items():
-        rows, columns = (
-            [*dict.fromkeys(filter(None, names))]
-            for names in zip(*((c.row, c.column) for c in group), strict=True)
-        )
+        rows = list(dict.fromkeys(cell.row for cell in group if cell.row))
+        columns = list(dict.fromkeys(cell.column for cell in group if cell.column))
         is_of_rows = "row" in reason or any(reason in row for row in rows)
         by_column = 0 < len(columns) < len(rows) and not is_of_rows
         noun, names = ("column", columns) if by_column or not rows else ("row", rows)

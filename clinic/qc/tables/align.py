@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from clinic.qc.tables.compute import Computed
 from clinic.qc.tables.labels import (
@@ -38,8 +39,7 @@ class Aligner:
         self._titles: Sequence[str] = ()
         for line in computed.lines:
             # A block's label and its by-values may be printed in any order.
-            is_leaf = line.role not in (Role.SUMMARY, Role.HEADING)
-            for names in line.path[-1:] if is_leaf else line.path:
+            for names in line.path[-1:] if _is_leaf(line) else line.path:
                 for name in names:
                     self._exact.setdefault(key(name), []).append(line)
                     if not _is_coded(line):
@@ -47,9 +47,7 @@ class Aligner:
 
     def start_table(self, titles: Sequence[str]) -> None:
         """A title such as `Parameter: ALT` heads every row under it."""
-        self._titles = [
-            part for title in titles for part in (title, *re.split("[:=]", title, maxsplit=1)[1:])
-        ]
+        self._titles = [part for title in titles for part in (title, *_value_in(title))]
 
     def match(self, path: Sequence[str]) -> Match | None:
         found = self._match(path) if path else None
@@ -71,16 +69,16 @@ class Aligner:
     def _match(self, path: Sequence[str]) -> Match | None:
         *above, own = path
         name, stats = split_statistics(own)
-        line = None if own == "n" else self._find(path, lambda line: _can_show(line, stats, own))
+        can_show = partial(_can_show, stats, own)
+        # `n` is the count, also where a flag has the value N.
+        line = None if own == "n" else self._find(path, can_show)
         if line:
             is_name = _is_named(line, own)
             return Match(line, () if is_name else stats or _inherited(line, above))
         if is_population(own) and own not in ("n", "N") and not above:
             return Match(self._computed.population)
         if not name:
-            line = self._find(
-                above, lambda line: _can_show(line, stats, own), stats
-            ) or self._implied(above, stats)
+            line = self._find(above, can_show, stats) or self._implied(above, stats)
             return Match(line, stats) if line else None
         if (announced := any_event(own)) is not None:
             line = self._find(above, _is_coded) or self._whole(above)
@@ -96,17 +94,15 @@ class Aligner:
         *above, own = path
         name = split_statistics(own)[0] or own
         spelt = [(self._exact, key(own)), (self._exact, key(name)), (self._loose, loose_key(name))]
-        spelt += [(self._exact, key(value)) for value in re.split("[:=]", own, maxsplit=1)[1:]]
+        spelt += [(self._exact, key(value)) for value in _value_in(own)]
         headings = [*self._titles, *path, *(split_statistics(label)[0] for label in path)]
-        headings += [value for label in path for value in re.split("[:=]", label, maxsplit=1)[1:]]
+        headings += [value for label in path for value in _value_in(label)]
         recent = [names[0] for names in self._last.path] if self._last and not above else []
         ranked = []
         for tier, (index, wanted) in enumerate(spelt):
             lines = list(filter(fits, dict.fromkeys(index.get(wanted, ()))))
             for order, line in enumerate(lines):
-                score = self._agreement(
-                    line, headings, recent, is_alone=len(lines) == 1 and not above
-                )
+                score = self._agreement(line, headings, recent, len(lines) == 1 and not above)
                 if score is not None:
                     is_spent = (line, stats) in self._used
                     rank = (tier > 1, -score, is_spent, not line.records, tier, order)
@@ -118,7 +114,7 @@ class Aligner:
     ) -> int | None:
         """How well the printed headings bear out the line's own. None where one is not there."""
         score = 0
-        is_leaf = line.role not in (Role.SUMMARY, Role.HEADING)
+        is_leaf = _is_leaf(line)
         for place, names in enumerate(line.path[:-1] if is_leaf else line.path):
             is_label = place == 0 and line.block is not None and _has_label(line)
             if _among(names, headings):
@@ -152,9 +148,18 @@ class Aligner:
         return fitting[0] if len(fitting) == 1 else None
 
 
+def _value_in(label: str) -> list[str]:
+    """The `ALT` of `Parameter: ALT`, if the label has that form."""
+    return re.split("[:=]", label, maxsplit=1)[1:]
+
+
 def _is_coded(line: Line) -> bool:
     """A dictionary's terms are matched to the letter."""
     return line.role is Role.COUNT and line.block is not None and bool(line.block.incidence)
+
+
+def _is_leaf(line: Line) -> bool:
+    return line.role not in (Role.SUMMARY, Role.HEADING)
 
 
 def _has_label(line: Line) -> bool:
@@ -166,7 +171,7 @@ def _is_named(line: Line, label: str) -> bool:
     return key(label) in map(key, line.path[-1])
 
 
-def _can_show(line: Line, stats: Stats, label: str) -> bool:
+def _can_show(stats: Stats, label: str, line: Line) -> bool:
     if _is_named(line, label):
         return True
     if line.role is Role.SUMMARY:

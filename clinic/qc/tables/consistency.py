@@ -30,6 +30,7 @@ from clinic.settings.tables import TableSettings
 #: The headings that name a column's arm, from the top down.
 _Arm = tuple[str, ...]
 _MAX_POOLED_SEARCH = 10
+_COLUMN_N, _ROW_TOTAL = "the column's N", "the row's total"
 
 
 @dataclass(eq=False)
@@ -158,9 +159,8 @@ class _Check:
 
         def expected(kind: str, row: _Row, arm: _Arm, n: float) -> float | None:
             own = row.cells[arm].get(Stat.DENOMINATOR)
-            total = own.value if own else kinds[kind].get(arm)
-            if kind == "the row's total":
-                total = row.count(self.arms[-1])
+            total = row.count(self.arms[-1]) if kind == _ROW_TOTAL else kinds[kind].get(arm)
+            total = own.value if own else total
             return None if total is None else percent(n, total) if n else 0
 
         def score(kind: str) -> int:
@@ -169,24 +169,21 @@ class _Check:
         best, n_telling = max(kinds, key=score), sum(bool(n) for _, _, n, _ in shares)
         is_borne_out = score(best) * 2 > n_telling
         if not is_borne_out:
-            best = "the column's N"
+            best = _COLUMN_N
         for row, arm, n, entry in shares:
             value = expected(best, row, arm, n)
             if value is not None and (is_borne_out or row.is_certain):
                 others = [(what, totals.get(arm)) for what, totals in kinds.items()]
                 others += [(f"the N of {a[-1]}", size.value) for a, size in self.sizes.items()]
-                basis = (
-                    f"{n:g} of {100 * n / value:g} gives {entry.figure.reprint(value)}."
-                    if value
-                    else ""
-                )
+                whole = "the cell's own" if Stat.DENOMINATOR in row.cells[arm] else best
+                basis = f"The count is {n:.0f}, and the denominator is {whole}."
                 why = _why(entry.figure, value, n, others) or (None, basis)
                 self._compare(entry, Stat.PERCENT, value, why)
 
     def _denominators(
         self, rows: Sequence[_Row], parent: _Row | None
     ) -> Iterator[tuple[str, dict[_Arm, float]]]:
-        yield "the column's N", {arm: size.value for arm, size in self.sizes.items()}
+        yield _COLUMN_N, {arm: size.value for arm, size in self.sizes.items()}
         bare = [row for row in rows if row.is_sum or not row.has_percent][:4]
         counted = [row for row in self.rows[:3] + self.rows[-1:] if any(row.cells.values())]
         for row in (*bare, *[parent] * bool(parent), *counted):
@@ -198,7 +195,7 @@ class _Check:
             sums = {arm: sum(row.count(arm) or 0 for row in parts) for arm in self.arms}
             yield "the sum of the block", sums
         if self.arms and is_total(self.arms[-1][-1]):
-            yield "the row's total", {}
+            yield _ROW_TOTAL, {}
 
     def _across(self) -> None:
         """The last total column is the sum of the arms, less any that pools others."""

@@ -16,10 +16,16 @@ MAX_RTF_BYTES = 256 * 2**20
 MAX_DEPTH = 500
 MAX_MARGIN_LINES = 1000
 
+# Most of a file is borders, shading and spacing, which are passed over without leaving C.
+_LOOKS = (
+    r"(?:cl(?:brdr|pad[fbr]|vert|No|tx|cb|sh|fts|w)|brdr|tr(?:brdr|pad|fts|w|q))[a-zA-Z]*"
+    r"|a?fs|cf|q[lcrj]|[sc]b|s[al]|ri|keepn"
+)
 _TOKEN = re.compile(
+    rf"(?:[\r\n]|\\(?:{_LOOKS})(?![a-zA-Z])-?[0-9]* ?)*+(?:"
     r"\\(?P<word>[a-zA-Z]+)(?P<number>-?[0-9]{1,10})? ?"
     r"|(?P<text>(?:[^\\{}]|\\'[0-9a-fA-F]{2}|\\[\\{}])++)"
-    r"|\\(?P<symbol>.)|(?P<brace>[{}])",
+    r"|\\(?P<symbol>.)|(?P<brace>[{}]))",
     re.DOTALL,
 )
 _ESCAPE = re.compile(r"\\'(..)|\\(.)|[\r\n\0]")

@@ -75,13 +75,12 @@ def _columns(rows: Sequence[str], heading: str) -> list[_Span]:
         texts = [text for line in rows if (text := line[start:end].strip())]
         is_headed = bool(heading[start:end].strip())
         if columns:
-            # One blank parts columns only where it parts two headings as well.
-            is_close = start - columns[-1][1] == 1
-            follows_heading = bool(heading[slice(*columns[-1])].strip())
             is_rest = not is_headed and all(text[0] in "([" or text[-1] in ")]" for text in texts)
-            if is_rest or (
-                is_close and not (is_headed and follows_heading and texts and texts[0][0] != "(")
-            ):
+            # One blank parts columns only where it parts two headings as well.
+            parts_headings = is_headed and bool(heading[slice(*columns[-1])].strip())
+            starts_figure = bool(texts) and not texts[0].startswith("(")
+            is_apart = start - columns[-1][1] > 1 or (parts_headings and starts_figure)
+            if is_rest or not is_apart:
                 start = columns.pop()[0]
         columns.append((start, end))
     return columns
