@@ -138,5 +138,5 @@ def _outcome(trial: Trial, path: Path) -> str:
         frames = traceback.extract_tb(error.__traceback__)
         last = [frame for frame in frames if Path(frame.filename).is_relative_to(ROOT)][-1]
         place = f"{Path(last.filename).relative_to(ROOT).as_posix()}:{last.lineno}"
-        return f"{type(error).__name__} at {place}: {error!s:.40}"
+        return f"{type(error).__name__} at {place}: {error!s:.90}"
     return "read"

@@ -28,6 +28,10 @@ _VALUES: tuple[Any, ...] = (
     *("", " ", "x", "1", "\0", "\ud800", "../x", "9999-99-99", "x" * 5000, [], [[]], [None], {}),
     {"": {}},
 )
+_CELLS = (
+    *(None, 0, -1, 0.5, 1e15, 1.7e308, -1.7e308, 5e-324),
+    *("", " a", "<1e999", "²", "a\nb", "9999-12-31", "0001-01-01", "2014-02", "x" * 300),
+)
 _TOKEN = re.compile(rb'"[^"\n]{,80}"|\\[a-z]+|-?[0-9.]+|\w+|\s+|.', re.DOTALL)
 
 
@@ -71,8 +75,10 @@ def damage_text(rng: Random, data: bytes) -> bytes:
             case 0 | 1:
                 del pieces[at : at + rng.choice((1, 1, 1, 3, 20, len(pieces)))]
             case 2:
-                run = b"".join(pieces[at : at + rng.randint(1, 3)])[:200]
-                pieces.insert(at, run * rng.choice((1, 1, 2, 30, 1200)))
+                run = b"".join(pieces[at : at + rng.randint(1, 3)])[:200] or b" "
+                # The longest runs show up work that grows with the square of the size.
+                times = rng.choices((1, 2, 30, 1200, 200_000 // len(run)), (20, 10, 10, 8, 1))
+                pieces.insert(at, run * times[0])
             case 3:
                 pieces.insert(at, other)
             case 4 | 5:
@@ -104,6 +110,21 @@ def damage_json(rng: Random, data: bytes) -> bytes:
         holder, key = rng.choice(slots)
         del holder[key]
     return "".join(json.dumps(document) + "\n" for document in documents).encode()
+
+
+def damage_cells(rng: Random, data: bytes) -> bytes:
+    """Still Dataset-JSON, but with odd cells, columns that are all alike, and other types."""
+    document = json.loads(data)
+    rows, columns = document["rows"], document["columns"]
+    for _ in range(rng.choice((1, 2, 5))):
+        index = rng.randrange(len(columns))
+        if rng.random() < 0.2:
+            columns[index] = rng.choice(columns) | {"name": columns[index]["name"]}
+        value = rng.choice(rng.choice((_CELLS, _CELLS, rng.choice(rows))))
+        for row in rng.choice((rows, rng.choices(rows, k=1), rng.choices(rows, k=4))):
+            row[index] = value
+    document["rows"] = rng.choice((rows, rows, rows, rows[:1], [], rows + rows[:2]))
+    return json.dumps(document | {"records": len(document["rows"])}).encode()
 
 
 def damage_toml(rng: Random, data: bytes) -> bytes:

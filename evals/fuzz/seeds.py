@@ -1,7 +1,17 @@
 """The clean inputs: small, so that damage hits what matters, and rich in each format's features."""
 
+from pathlib import Path
+
+from clinic.datasets.catalog import Catalog
 from clinic.datasets.dataset import Dataset, Variable
 from clinic.datasets.values import Kind, Special, VarType
+from clinic.settings.read import ReadSettings
+from clinic.study.demo import make_study
+
+
+def save(name: str, content: str | bytes) -> Path:
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return Path(name)
 
 
 def subjects() -> Dataset:
@@ -27,6 +37,11 @@ def vital_signs() -> Dataset:
     return Dataset.from_columns("ADVS", columns)  # type: ignore[arg-type]
 
 
+def small_study() -> Catalog:
+    make_study(12).write(Path())
+    return Catalog.of([Path("production")], ReadSettings())
+
+
 def as_version_8(xpt: bytes) -> bytes:
     """A transport file with the tags of version 8, and a long label for its first variable."""
     for old, new in [(b"LIBRARY ", b"LIBV8   "), (b"MEMBER  ", b"MEMBV8  "), (b"OBS  ", b"OBSV8")]:
@@ -35,6 +50,45 @@ def as_version_8(xpt: bytes) -> bytes:
     header = b"HEADER RECORD*******LABELV8 HEADER RECORD!!!!!!!1".ljust(80)
     return xpt[:at] + header + (b"\0\1\0\7\0\x32USUBJID" + b"Long " * 10).ljust(80) + xpt[at:]
 
+
+def sas_run(side: str) -> str:
+    return f"""\
+NOTE: SAS (r) Proprietary Software 9.4 (TS1M7)
+1          %let root = /study; libname sdtm "&root/sdtm"; filename raw pipe 'ls';
+NOTE: Libref SDTM was successfully assigned as follows:
+      Engine:        V9
+      Physical Name: /study/sdtm
+2          libname out xport "{side}/adsl.xpt"; /* a; comment */ %include 'setup.sas';
+NOTE: Libref OUT was successfully assigned as follows:
+      Engine:        XPORT
+      Physical Name: /study/{side}/adsl.xpt
+3          data out.adsl; merge sdtm.dm(in=a) ex; infile "/study/raw/sites.csv"; run;
+NOTE: The infile "/study/raw/sites.csv" is:
+      Filename=/study/raw/sites.csv,
+      Owner Name=NAME
+NOTE: There were 4 observations read from the data set SDTM.DM.
+NOTE: The data set OUT.ADSL has 4 observations and 6 variables.
+MPRINT(CHECK):   proc sql; create table n as select count(*) from sdtm.ex, out.adsl; quit;
+NOTE: Table WORK.N created, with 1 rows and 1 columns.
+NOTE: The SAS System used:
+      real time           0.52 seconds
+"""
+
+
+TRACE = r"""7 execve("/usr/bin/Rscript", ["Rscript", "adsl.R"], 0x7ffd /* 9 vars */) = 0
+7 openat(AT_FDCWD</study>, "sdtm/d\303\251.csv", O_RDONLY) = 3</study/sdtm/d\303\251.csv>
+7 clone(child_stack=NULL, flags=CLONE_FS|SIGCHLD <unfinished ...>
+8 chdir("qc") = 0
+7 <... clone resumed>) = 8
+8 mkdir("new", 0777) = 0
+8 openat(AT_FDCWD</study/qc>, "a.tmp", O_WRONLY|O_CREAT|O_TRUNC, 0666) = 4</study/qc/a.tmp>
+8 write(4</study/qc/a.tmp>, ""..., 80) = 80
+8 mmap(NULL, 80, PROT_WRITE, MAP_SHARED, 4</study/qc/a.tmp>, 0) = 0x7f00
+8 copy_file_range(3</study/x>, NULL, 4</study/qc/a.tmp>, NULL, 80, 0) = 80
+8 renameat2(AT_FDCWD</study/qc>, "a.tmp", AT_FDCWD</study/qc>, "adsl.csv", 0) = 0
+8 link("adsl.csv", "copy.csv") = 0
+8 unlink("gone") = -1 ENOENT (No such file or directory)
+"""
 
 CSV_FILES = {
     "r.csv": '"","USUBJID","AGE","TRTSDT","DTHFL"\n'
@@ -154,6 +208,22 @@ url = "http://127.0.0.1:8080/v1"
 [serve]
 port = 8000
 """
+
+QUESTIONS = (
+    "What is the mean age by treatment in the safety population?",
+    "How many subjects over 65 had a serious adverse event, and which 3 terms are commonest?",
+    "Show the top 5 rows of adlb where AVAL > 10.5 and PARAMCD = 'ALT'",
+    "Compare adsl with QC. What does ABLFL mean?",
+    "ADSL 有多少名女性受试者？",
+)
+
+MCP_MESSAGES = (
+    '{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": '
+    '{"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "a"}}}',
+    '{"jsonrpc": "2.0", "id": "b", "method": "tools/list", "params": {"_meta": {}}}',
+    '{"jsonrpc": "2.0", "id": 3, "method": "tools/call", "params": '
+    '{"name": "count", "arguments": {"dataset": "adsl"}}}',
+)
 
 MODEL_REPLIES = (
     '{"tool": "count", "args": {"dataset": "adsl"}}',
