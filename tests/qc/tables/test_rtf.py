@@ -92,7 +92,7 @@ def test_a_word_footnote_leaves_its_cell():
     [
         (b"", "not an RTF file"),
         (b"PK\x03\x04", "not an RTF file"),
-        (rb"{\rtf1 " + row("a|1").encode(), "line 2: .* cut off"),
+        (rb"{\rtf1 " + row("a|1").encode(), "t.rtf line 1: .* cut off"),
         (rb"{\rtf1 a}" + row("a|1").encode() + b"}", "cells follow"),
         (rb"{\rtf1 " + b"{" * 600, "nested more than 500"),
         (rb"{\rtf1 " + rb"\cell" * 1001 + b"}", "more than 1,000 cells"),
