@@ -118,12 +118,10 @@ def _datasets(args: Namespace, config: Config) -> _Part:
 
 def _tables(args: Namespace, config: Config) -> _Part:
     from clinic.qc.tables.compare import compare_rtf
-    from clinic.report import table_compare
+    from clinic.report.table_compare import as_json, as_text
 
     result = compare_rtf(args.base, args.other, config.read.encoding)
-    return _Part(
-        result.verdict, lambda: table_compare.as_json(result), lambda: table_compare.as_text(result)
-    )
+    return _Part(result.verdict, lambda: as_json(result), lambda: as_text(result))
 
 
 def _has_tables(folder: Path) -> bool:

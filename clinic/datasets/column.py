@@ -173,7 +173,9 @@ def group_ids(columns: Sequence[Column[Any]]) -> Column[int]:
     lanes = 0
     for column in columns:
         if len(column.values) > 1:
-            lanes = lanes * len(column.values) + int.from_bytes(_spread(column.codes, width), sys.byteorder)
+            lanes = lanes * len(column.values) + int.from_bytes(
+                _spread(column.codes, width), sys.byteorder
+            )
     packed = lanes.to_bytes(n_rows * width, sys.byteorder)
     if width == 1:
         return _code_bytes(packed, size)
@@ -199,7 +201,7 @@ def _number(codes: Sequence[int], columns: Sequence[Column[Any]]) -> int:
 
 
 def _look_up(table: Any, keys: Sequence[Any]) -> Iterator[Sequence[int]]:
-    """`table[key]` for each key, in blocks. One itemgetter for a block is twice as fast as `map`."""
+    """`table[key]` for each key, in blocks. One itemgetter is twice as fast as `map`."""
     for start in range(0, len(keys), _BLOCK):
         block = keys[start : start + _BLOCK] if len(keys) > _BLOCK else keys
         yield itemgetter(*block)(table) if len(block) > 1 else [table[block[0]]]

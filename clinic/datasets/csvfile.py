@@ -5,7 +5,7 @@ import io
 import re
 from array import array
 from collections.abc import Iterator, Sequence
-from itertools import chain, repeat
+from itertools import chain
 from pathlib import Path
 
 from clinic.datasets.column import Coder, Column, rows_of
@@ -19,7 +19,7 @@ from clinic.settings.read import ReadOptions
 
 MAX_LINE_CHARACTERS = 16 * 2**20
 
-_BLOCK_CHARACTERS = 2**17
+_BLOCK_CHARACTERS = 2**15
 _SAMPLE_LINES = 200
 
 
@@ -30,9 +30,9 @@ def read_csv(path: Path, options: ReadOptions) -> Dataset:
             sample = _sample(path, stream, _SAMPLE_LINES + (options.header_row or 0))
             layout = find_layout(path, sample, options)
             body = _Body(path, layout)
-            body.add(sample[layout.header_lines :], stream)
-            while lines := stream.readlines(_BLOCK_CHARACTERS):
-                body.add(lines, stream)
+            body.add("".join(sample[layout.header_lines :]), stream)
+            while text := stream.read(max(_BLOCK_CHARACTERS, 512 * len(layout.names))):
+                body.add(text + stream.readline(), stream)
         except UnicodeError as error:
             raise _not_text(path, options.encoding, error) from None
     fields, line_numbers = body.finish()
@@ -84,21 +84,31 @@ class _Body:
         edge = f"[^{re.escape(layout.delimiter)}\r\n{' ' * layout.spaced}]"
         self.quoted_na = re.compile(f'(?<!{edge})"NA"(?!{edge})')
 
-    def add(self, lines: list[str], rest: Iterator[str]) -> None:
-        """Take a block of lines, and as many more as a quoted value that it leaves open needs."""
-        delimiter, width, text = self.layout.delimiter, len(self.coders), "".join(lines)
-        plain = '"' not in text and not self.layout.spaced
-        fields: Sequence[Sequence[str]]
-        if plain and set(map(str.count, lines, repeat(delimiter))) == {width - 1}:
-            # With no quote and no odd row, a split gives what `csv` would in half the time.
-            cells = delimiter.join(map(str.rstrip, lines, repeat("\r\n"))).split(delimiter)
-            fields = [cells[index::width] for index in range(width)]
-            self.line_numbers.extend(range(self.n_lines + 1, self.n_lines + len(lines) + 1))
-            self.n_lines += len(lines)
-        else:
+    def add(self, text: str, rest: Iterator[str]) -> None:
+        """Take whole lines, and as many more as a quoted value that they leave open needs."""
+        fields: Sequence[Sequence[str]] = self._split(text)
+        if not fields:
+            lines = io.StringIO(text, newline="").readlines()
             fields = list(zip(*self._rows(lines, rest), strict=True))
         for coder, field in zip(self.coders, fields, strict=bool(fields)):
             coder.extend(field)
+
+    def _split(self, text: str) -> list[list[str]]:
+        """With no quote and no odd row, a split gives what `csv` would in half the time."""
+        delimiter, step = self.layout.delimiter, len(self.coders) + 1
+        ending = "\r\n" if text.endswith("\r\n") else "\n"
+        n_lines = text.count("\n")
+        even = text.endswith(ending) and text.count("\r") == n_lines * (len(ending) - 1)
+        if '"' in text or self.layout.spaced or not even:
+            return []
+        # Each line end becomes a cell, and has to fall just after the last field.
+        cells = text.replace(ending, f"{delimiter}\n{delimiter}").split(delimiter)
+        cells.pop()
+        if len(cells) != n_lines * step or cells[step - 1 :: step].count("\n") < n_lines:
+            return []
+        self.line_numbers.extend(range(self.n_lines + 1, self.n_lines + n_lines + 1))
+        self.n_lines += n_lines
+        return [cells[index::step] for index in range(step - 1)]
 
     def _rows(self, lines: list[str], rest: Iterator[str]) -> Iterator[list[str]]:
         layout, before = self.layout, self.n_lines

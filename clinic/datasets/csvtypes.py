@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress, repeat
+from operator import is_
 from pathlib import Path
 
 from clinic.datasets.column import Column
@@ -66,14 +68,13 @@ class TextColumns:
     def typed(self, name: str, declared: Variable | None) -> tuple[Variable, Column[Value]]:
         raw, key = self.texts[name], name.upper()
         wanted = declared.type if declared else None
-        text = raw.map(self._text)
-        if wanted is None and not any(text.values):
-            return Variable(name, None, guessed=True), text
+        if wanted is None and not any(map(self._text, raw.values)):
+            return Variable(name, None, guessed=True), raw.map(self._text)
         if wanted is VarType.NUM or (wanted is None and self._may_be_numeric(name)):
             kind, values = self._numbers(name, declared)
             if wanted or _mostly_numbers(key, raw, values):
                 return Variable(name, VarType.NUM, kind=kind, guessed=True), raw.recode(values)
-        return Variable(name, VarType.CHAR, guessed=True), text
+        return Variable(name, VarType.CHAR, guessed=True), raw.map(self._text)
 
     def _text(self, cell: str) -> Value:
         if cell in self._na or (cell == "NA" and self.layout.quotes_text):
@@ -95,16 +96,17 @@ class TextColumns:
 
     def _numbers(self, name: str, declared: Variable | None) -> tuple[Kind | None, list[Value]]:
         """Each distinct cell as a number, as missing or, where it is neither, as its text."""
-        cells = [cell.strip() for cell in self.texts[name].values]
-        parsed = list(map(self._spelling.parse, cells))
+        cells = list(map(str.strip, self.texts[name].values))
+        parsed = self._spelling.parse_all(cells)
         kind = declared.kind if declared else None
         n_numbers = len(parsed) - parsed.count(None)
-        if None in parsed:
+        if any(cell not in _MISSING for cell in compress(cells, map(is_, parsed, repeat(None)))):
             other_kind, moments = self._moments(name, kind, cells, parsed)
             if len(moments) - moments.count(None) >= max(1, n_numbers):
                 kind, parsed = other_kind, moments
+        na = self._na
         return kind, [
-            self._not_a_number(cell) if number is None or cell in self._na else number
+            self._not_a_number(cell) if number is None or cell in na else number
             for cell, number in zip(cells, parsed, strict=True)
         ]
 
@@ -159,9 +161,9 @@ class TextColumns:
 
     @cached_property
     def _spelling(self) -> NumberSpelling:
+        if self.options.decimal or not any("," in "".join(c.values) for c in self.texts.values()):
+            return NumberSpelling(self.options.decimal or ".")
         point, comma = NumberSpelling("."), NumberSpelling(",")
-        if self.options.decimal:
-            return NumberSpelling(self.options.decimal)
         with_comma: list[tuple[str, str]] = []
         with_point: list[str] = []
         for name, cells in self._candidates():

@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from clinic.datasets.values import Kind, day_number
@@ -19,6 +21,7 @@ _DAYS = (
     r"(?P<m>[A-Z]{3,9}) (?P<d>\d\d?), (?P<y>\d{4})",
     r"(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)(?P=mark)(?P<y>\d{4}|\d\d)",
 )
+_ISO_DAY = re.compile(r"([0-9]{4})-(0[1-9]|1[0-2])-([0-9]{2})").fullmatch
 
 
 class NumberSpelling:
@@ -33,6 +36,15 @@ class NumberSpelling:
         ).fullmatch
         dropped = dict.fromkeys(f"{group[-1]} \xa0\u202f")
         self._plain = str.maketrans({**dropped, decimal: ".", "\u2212": "-"})
+
+    def parse_all(self, texts: Sequence[str]) -> list[float | None]:
+        """What `parse` gives for each. Most columns are plain enough for `float` alone."""
+        if self.decimal == "." and re.fullmatch(r"[-0-9.]*", "".join(texts)):
+            with suppress(ValueError):
+                numbers = [None if text in "." else float(text) + 0.0 for text in texts]
+                if max(map(abs, filter(None, numbers)), default=0) < 2**53:
+                    return numbers
+        return list(map(self.parse, texts))
 
     def parse(self, text: str) -> float | None:
         """None where the text is no number, or a whole number that a double cannot hold."""
@@ -72,6 +84,8 @@ class Moment:
 def parse_moment(text: str) -> Moment | None:
     if not 6 <= len(text) <= 45 or text.isalpha():
         return None
+    if iso := _ISO_DAY(text):  # The commonest by far.
+        return Moment(iso[1], int(iso[3]), int(iso[2]), False, None)
     for day in _DAYS:
         if match := re.fullmatch(f"{day}(?:[T :]{_CLOCK}(?:Z|UTC)?)?", text.upper(), re.ASCII):
             parts = match.groupdict()

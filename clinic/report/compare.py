@@ -62,8 +62,8 @@ def headline(pair: DatasetComparison) -> str:
     """What was compared and what differs, in one line."""
     parts = [f"{counted(pair.n_compared, 'row')} compared"]
     for side, n_rows, names in (
-        ("base", pair.rows_only_base, pair.variables_only_base),
-        ("other", pair.rows_only_other, pair.variables_only_other),
+        (pair.sides[0], pair.rows_only_base, pair.variables_only_base),
+        (pair.sides[1], pair.rows_only_other, pair.variables_only_other),
     ):
         lone = [counted(n_rows, "row")] if n_rows else []
         if names:
@@ -218,6 +218,14 @@ def _attribute_lines(attributes: Sequence[Attribute]) -> Iterator[str]:
     for (attribute, base, other), names in changes.items():
         what = f"{attribute} of {', '.join(names)}" if names[0] else "dataset label"
         yield f"{what}: {base or '(none)'} | {other or '(none)'}"
+
+
+def remarks(pair: DatasetComparison) -> Iterator[str]:
+    """What a reader should know of a comparison, besides its differences."""
+    if pair.keys:
+        keys = f"keys {', '.join(pair.keys)} ({_KEY_SOURCES[pair.key_source]})"
+        yield f"Paired {pair.files[0]} with {pair.files[1]} by the {keys}."
+    yield from _notes(pair)
 
 
 def _notes(pair: DatasetComparison) -> Iterator[str]:

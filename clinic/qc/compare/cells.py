@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
+from math import inf
 from operator import ne
 
 from clinic.datasets.column import Column, Mask, rows_of, zip_columns
@@ -78,6 +79,12 @@ def unequal_rows(base: Column[Value], other: Column[Value]) -> list[int]:
     return rows_of(bytes(map(ne, base.codes, base.codes_for(other))))
 
 
+def gap_of(pair: Pair) -> float:
+    """Infinite unless both are numbers."""
+    base, other = pair
+    return abs(base - other) if isinstance(base, float) and isinstance(other, float) else inf
+
+
 def is_noise(pair: Pair) -> bool:
     """Whether two numbers differ by no more than arithmetic in another order would explain."""
     base, other = pair
@@ -90,9 +97,5 @@ def is_noise(pair: Pair) -> bool:
 
 
 def is_within(tolerance: float, pair: Pair) -> bool:
-    base, other = pair
-    if not (isinstance(base, float) and isinstance(other, float)):
-        return False
     # In binary, 1.01 - 1 is a little more than 0.01.
-    slack = min(1e-15 * max(abs(base), abs(other)), 1e-6 * tolerance)
-    return abs(base - other) <= tolerance + slack
+    return gap_of(pair) <= tolerance * (1 + 1e-9)

@@ -9,7 +9,7 @@ from clinic.qc.compare.arithmetic import arithmetic
 from clinic.qc.compare.boundary import boundary
 from clinic.qc.compare.cells import Cells, Diagnosis, is_noise, unequal_cells
 from clinic.qc.compare.knock_on import KnockOns
-from clinic.qc.compare.result import CauseKind
+from clinic.qc.compare.result import SIDES, CauseKind
 from clinic.qc.compare.rows import Paired, Rows
 from clinic.qc.compare.spelling import Outcome, blanks, recode, spacing_and_case, truncation
 
@@ -43,7 +43,7 @@ def diagnose(
     base: Column[Value],
     other: Column[Value],
     variable: Variable,
-    sides: tuple[str, str] = ("base", "other"),
+    sides: tuple[str, str] = SIDES,
 ) -> list[Diagnosis]:
     """Why two columns of the same rows differ by more than noise. The largest cause is first."""
     ours, theirs = (

@@ -12,7 +12,7 @@ from clinic.errors import ClinicError, unknown_name
 from clinic.files import StrPath
 from clinic.qc.compare.listing import Listing
 from clinic.qc.compare.pair import compare_pair
-from clinic.qc.compare.result import CompareResult, DatasetComparison, Difference, Topic
+from clinic.qc.compare.result import SIDES, CompareResult, DatasetComparison, Difference, Topic
 from clinic.results import Grade, digest_of
 from clinic.settings.compare import CompareSettings, split_names
 from clinic.settings.read import ReadSettings
@@ -61,11 +61,11 @@ def compare(
                 )
             )
     # In a folder, keys that suit some datasets leave the others to find their own.
-    if refusals and all(refusals):
-        raise refusals[0]  # type: ignore[misc]
+    if refusals and all(refusals) and refusals[0]:
+        raise refusals[0]
     result = merge(pairs, compared, settings)
-    for found in result.one_sided if listing is not None else ():
-        listing.append((found.dataset, found.grade, found.label, *[""] * 6, found.message))  # type: ignore[union-attr]
+    if listing is not None:
+        listing += [(d.dataset, d.grade, d.label, *[""] * 6, d.message) for d in result.one_sided]
     return result
 
 
@@ -87,7 +87,10 @@ def pair_names(base: Iterable[str], other: Iterable[str]) -> list[NamePair]:
 
 
 def merge(
-    pairs: Iterable[NamePair], compared: Iterable[DatasetComparison], settings: CompareSettings
+    pairs: Iterable[NamePair],
+    compared: Iterable[DatasetComparison],
+    settings: CompareSettings,
+    labels: tuple[str, str] = SIDES,
 ) -> CompareResult:
     """The result for a study. A dataset on one side only fails, unless the settings expect it."""
     expected = split_names(settings.not_double_programmed)
@@ -98,7 +101,7 @@ def merge(
         datasets=tuple(compared),
         only_base=tuple(pair.name for pair in lacking if pair.base),
         only_other=tuple(pair.name for pair in lacking if pair.other),
-        one_sided=tuple(map(_one_sided, lacking)),
+        one_sided=tuple(_one_sided(pair, labels) for pair in lacking),
         not_double_programmed=tuple(pair.name for pair in excused),
         fail_on=settings.fail_on,
     )
@@ -167,11 +170,8 @@ def _unknown_key(
     return None
 
 
-def _one_sided(pair: NamePair) -> Difference:
-    side = "base" if pair.base else "other"
-    message = (
-        f"{pair.name} is only in {side}. If that is as planned, list it under [compare] "
-        "not_double_programmed."
-    )
+def _one_sided(pair: NamePair, labels: tuple[str, str]) -> Difference:
+    side = 0 if pair.base else 1
+    message = f"{pair.name} is only in {labels[side]}, and not listed as not_double_programmed."
     digest = digest_of(pair.name, Topic.DATASET, side)
     return Difference(pair.name, Topic.DATASET, Grade.CRITICAL, message, digest)

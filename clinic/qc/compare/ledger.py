@@ -82,9 +82,10 @@ class Ledger:
     def close(self) -> tuple[Difference, ...]:
         """The differences, worst first. Their rows join the listing in that order."""
         self._entries.sort(key=lambda entry: entry[0].rank)
-        for found, details in self._entries if self.listing is not None else ():
-            head, tail = (self.name, found.grade, found.label), (found.message,)
-            self.listing.extend(head + detail + tail for detail in details)  # type: ignore[union-attr]
+        if self.listing is not None:
+            for found, details in self._entries:
+                head, tail = (self.name, found.grade, found.label), (found.message,)
+                self.listing.extend(head + detail + tail for detail in details)
         return tuple(difference for difference, _ in self._entries)
 
     def _cells_digest(self, cells: Cells) -> str:

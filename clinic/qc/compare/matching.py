@@ -31,7 +31,7 @@ def match(sides: Sides, keys: tuple[str, ...]) -> Matching:
     nothing = base.at([]), other.at([])
     variables = sides.comparable()
     if not keys:
-        return Matching(Paired(*nothing, variables), base, other, nothing)
+        return Matching(Paired(*nothing, variables, keys, sides.labels), base, other, nothing)
     ours, theirs = joint_ids(sides.key_columns(base, keys), sides.key_columns(other, keys))
     partners = unique_partners(ours, theirs)
     tied = nothing
@@ -39,13 +39,15 @@ def match(sides: Sides, keys: tuple[str, ...]) -> Matching:
         tied = base.at(tied_rows(ours)), other.at(tied_rows(theirs))
         partners = _partners_among_ties(base, other, ours, theirs, list(variables))
     if partners == range(len(other)):
-        return Matching(Paired(base, other, variables, keys), *nothing, tied)
+        return Matching(Paired(base, other, variables, keys, sides.labels), *nothing, tied)
     lost = bytes(map((0).__gt__, partners))
     if 1 in lost:
         kept = [row for row, partner in enumerate(partners) if partner >= 0]
-        paired = Paired(base.at(kept), other.at([partners[r] for r in kept]), variables, keys)
+        paired = Paired(
+            base.at(kept), other.at([partners[r] for r in kept]), variables, keys, sides.labels
+        )
     else:
-        paired = Paired(base, other.at(partners), variables, keys)
+        paired = Paired(base, other.at(partners), variables, keys, sides.labels)
     new = bytearray(b"\1") * (len(other) if len(paired) < len(other) else 0)
     for row in paired.other.numbers if new else ():
         new[row] = 0

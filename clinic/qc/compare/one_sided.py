@@ -1,6 +1,6 @@
 """Rows without a partner: duplicate keys, changed keys, and rows that one side lacks."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from clinic.datasets.column import Column
@@ -18,6 +18,7 @@ from clinic.qc.compare.where import where
 from clinic.qc.compare.wording import key_text, key_values, listed
 from clinic.results import Grade, counted
 
+_WIDE = 8
 _TOPICS = (Topic.ROWS_ONLY_BASE, Topic.ROWS_ONLY_OTHER)
 
 
@@ -41,10 +42,12 @@ def report_duplicates(ledger: Ledger, sides: Sides, matching: Matching) -> None:
     ledger.add(difference, details)
 
 
-def report_rows(ledger: Ledger, sides: Sides, matching: Matching, unequal: Collection[str]) -> None:
-    """`unequal` names the variables that differ in paired rows."""
+def report_rows(
+    ledger: Ledger, sides: Sides, matching: Matching, unequal: Mapping[str, int]
+) -> None:
+    """`unequal` counts the cells that differ in paired rows, by variable."""
     left = matching.only_base, matching.only_other
-    steady = [name for name in matching.paired.variables if name not in unequal]
+    steady = [n for n in matching.paired.variables if unequal.get(n, 0) * 3 <= len(matching.paired)]
     for key in reversed(matching.paired.keys):
         if all(left) and key in matching.paired.variables:
             left = _changed_key(ledger, sides, key, left, steady)
@@ -68,7 +71,8 @@ def _changed_key(
         return left
     partners = partners_of(*joint_ids(ours, theirs))
     found = [row for row, partner in enumerate(partners) if partner >= 0]
-    if not found:
+    # In a few variables, some rows of a lost subject are like those of a new one by chance.
+    if not found or (len(rest) < _WIDE and 2 * len(found) < min(map(len, left))):
         return left
     twins = [partners[row] for row in found]
     view = replace(ledger.paired, base=left[0].at(found), other=left[1].at(twins))

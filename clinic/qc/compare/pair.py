@@ -1,19 +1,26 @@
 """Compares one pair of datasets."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from clinic.datasets.dataset import Dataset
 from clinic.datasets.misfits import UNREAD_MEMBERS
 from clinic.datasets.spec import Spec
-from clinic.qc.compare.cells import Cells, Diagnosis, is_noise, is_within
+from clinic.qc.compare.cells import Cells, Diagnosis, gap_of, is_noise, is_within
 from clinic.qc.compare.diagnosis import explain
 from clinic.qc.compare.keys import choose_keys
 from clinic.qc.compare.ledger import Ledger
 from clinic.qc.compare.listing import Listing
 from clinic.qc.compare.one_sided import report_duplicates, report_rows
-from clinic.qc.compare.result import CauseKind, DatasetComparison, KeySource, RowExample, Topic
+from clinic.qc.compare.result import (
+    SIDES,
+    CauseKind,
+    DatasetComparison,
+    KeySource,
+    RowExample,
+    Topic,
+)
 from clinic.qc.compare.shortcut import all_unequal_cells
 from clinic.qc.compare.sides import Sides, prepare
 from clinic.qc.compare.variables import (
@@ -40,8 +47,12 @@ def compare_pair(
     settings: CompareSettings | None = None,
     spec: Spec | None = None,
     listing: Listing | None = None,
+    labels: tuple[str, str] = SIDES,
 ) -> DatasetComparison:
-    """`name` finds the pair's settings and specification. `listing` gets every difference."""
+    """`name` finds the pair's settings and specification, and `labels` name its sides.
+
+    `listing` is extended with a row for every difference.
+    """
     settings, name = settings or CompareSettings(), (name or base.name).upper()
     specified = spec.dataset(name) if spec else None
     sides = prepare(
@@ -52,6 +63,7 @@ def compare_pair(
         for_dataset(settings.rename, name),
         for_dataset(dict.fromkeys(settings.ignore), name),
     )
+    sides = replace(sides, labels=labels)
     choice = choose_keys(
         sides,
         [
@@ -67,13 +79,14 @@ def compare_pair(
     tally = _Tally(ledger, settings.exact, for_dataset(settings.tolerance, name))
     for cells in all_unequal_cells(paired):
         tally.add(cells)
+    unequal = {variable: len(cells) for variable, cells in tally.unequal.items()}
     attributes = attributes_of(sides)
 
     _report_values(ledger, tally.unequal)
     _report_unread(ledger, sides)
     if not matching.unique:
         report_duplicates(ledger, sides, matching)
-    report_rows(ledger, sides, matching, tally.unequal)
+    report_rows(ledger, sides, matching, unequal)
     report_variables(ledger, sides)
     report_attributes(ledger, sides, attributes)
     return DatasetComparison(
@@ -87,7 +100,7 @@ def compare_pair(
         differences=ledger.close(),
         variables_only_base=sides.only(sides.base, sides.other),
         variables_only_other=sides.only(sides.other, sides.base),
-        unequal={variable: len(cells) for variable, cells in tally.unequal.items()},
+        unequal=unequal,
         noise=tally.noise,
         tolerated={n: tally.tolerated.get(n, 0) for n in paired.variables if n in tally.tolerances},
         noise_examples=tuple(tally.noise_examples),
@@ -95,6 +108,7 @@ def compare_pair(
         ignored=sides.ignored,
         renamed=sides.renamed,
         notes=(*choice.notes, *_notes(sides), *informat_note(sides)),
+        sides=labels,
         fail_on=settings.fail_on,
     )
 
@@ -117,7 +131,7 @@ class _Tally:
             noise, cells = cells.split_by(is_noise)
             if noise:
                 self.noise[name] = len(noise)
-                gaps = [abs(base - other) for base, other in noise.pairs.values]  # type: ignore[operator]
+                gaps = list(map(gap_of, noise.pairs.values))
                 widest = noise.pairs.codes.index(gaps.index(max(gaps)))
                 self.noise_examples += self.ledger.examples(noise, [widest])
         if name in self.tolerances:
@@ -147,19 +161,20 @@ def _report_values(ledger: Ledger, unequal: Mapping[str, Cells]) -> None:
 
 
 def _report_unread(ledger: Ledger, sides: Sides) -> None:
-    for side, dataset in zip(ledger.paired.sides, (sides.base, sides.other), strict=True):
+    for side, dataset in enumerate((sides.base, sides.other)):
         for finding in dataset.findings:
             if finding.rule == UNREAD_MEMBERS:
-                message = f"In {side}: {finding.message}"
-                difference = ledger.draft(Topic.DATASET, Grade.CRITICAL, message, side, message)
+                message = f"In {sides.labels[side]}: {finding.message}"
+                content = side, finding.digest
+                difference = ledger.draft(Topic.DATASET, Grade.CRITICAL, message, content)
                 ledger.add(difference, [("", "", None, None, "", "")])
 
 
 def _notes(sides: Sides) -> Iterator[str]:
     paths = sides.base.path, sides.other.path
     if paths[0] and paths[1] and paths[0].resolve() == paths[1].resolve():
-        yield "Base and other are the same file."
-    for side, dataset in (("base", sides.base), ("other", sides.other)):
+        yield "The two sides are the same file."
+    for side, dataset in zip(sides.labels, (sides.base, sides.other), strict=True):
         if misfits := [finding for finding in dataset.findings if finding.rule != UNREAD_MEMBERS]:
             more = [name for finding in misfits[1:] for name in finding.variables]
             yield f"In {side}: {misfits[0].message}" + f" Also {listed(more)}." * bool(more)

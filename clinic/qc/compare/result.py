@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from clinic.results import Grade, Verdict
 
+SIDES = ("base", "other")
 MAX_EXAMPLES = 5
 MAX_POINTS = 200
 
@@ -135,6 +136,8 @@ class DatasetComparison:
     renamed: Mapping[str, str] = field(default_factory=dict)
     #: What a reader should know and fails nothing, such as a key that was extended.
     notes: tuple[str, ...] = ()
+    #: What messages call the two sides.
+    sides: tuple[str, str] = SIDES
     fail_on: Grade = Grade.COSMETIC
 
     @property

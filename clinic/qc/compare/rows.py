@@ -9,6 +9,7 @@ from clinic.datasets.column import Column
 from clinic.datasets.dataset import Dataset, Variable
 from clinic.datasets.fixedwidth import FixedWidth
 from clinic.datasets.values import Value
+from clinic.qc.compare.result import SIDES
 
 T = TypeVar("T")
 
@@ -77,7 +78,7 @@ class Paired:
     variables: Mapping[str, Variable]
     keys: tuple[str, ...] = ()
     #: What messages call the two sides.
-    sides: tuple[str, str] = ("base", "other")
+    sides: tuple[str, str] = SIDES
 
     def __len__(self) -> int:
         return len(self.base)

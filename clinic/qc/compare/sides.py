@@ -8,6 +8,7 @@ from clinic.datasets.dataset import Dataset, Source, Variable
 from clinic.datasets.fixedwidth import FixedWidth
 from clinic.datasets.values import Value, VarType, show
 from clinic.errors import ClinicError
+from clinic.qc.compare.result import SIDES
 from clinic.qc.compare.rows import Rows
 
 
@@ -20,6 +21,8 @@ class Sides:
     ignored: tuple[str, ...]
     #: The other side's own name for each variable that was renamed.
     renamed: Mapping[str, str]
+    #: What messages call the two sides.
+    labels: tuple[str, str] = SIDES
 
     @property
     def shared(self) -> list[str]:

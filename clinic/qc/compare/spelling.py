@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from operator import itemgetter
 
 from clinic.datasets.column import zip_columns
 from clinic.datasets.values import Special, Value, VarType, is_missing
@@ -46,7 +47,7 @@ def blanks(cells: Cells, paired: Paired) -> Outcome:
     text = f"another kind of missing value: {_transitions(special)}"
     found = [Diagnosis(CauseKind.MISSING, text, special)]
     for side in (1, 0):
-        blank, cells = cells.split_by(lambda pair, side=side: is_missing(pair[side]))  # type: ignore[misc]
+        blank, cells = cells.split(cells.pairs.map(itemgetter(side)).mask(is_missing))
         values = list(dict.fromkeys(pair[1 - side] for pair in blank.pairs.values))
         text = f"blank in {paired.sides[side]}"
         if len(values) == 1:

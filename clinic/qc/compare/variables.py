@@ -52,8 +52,8 @@ def report_attributes(ledger: Ledger, sides: Sides, attributes: Sequence[Attribu
         if found.attribute == "type":
             difference = ledger.draft(Topic.TYPE, *_type_conflict(ledger, sides, found))
         else:
-            what = f"{name}: {found.attribute}" if name else "Dataset label"
-            message = f"{what} {_shown(base)} in base, {_shown(other)} in other."
+            what = f"The {found.attribute} of {name} is" if name else "The dataset's label is"
+            message = f"{what} {_each(sides, _shown(base), _shown(other))}."
             content = name, found.attribute, base, other
             difference = ledger.draft(Topic.ATTRIBUTE, Grade.COSMETIC, message, content)
         details = [(name, "", None, None, base, other)]
@@ -71,7 +71,7 @@ def report_variables(ledger: Ledger, sides: Sides) -> None:
         values = text and [
             rows_digest(r, [n], keys) for r, n in ((paired.base, old), (paired.other, new))
         ]
-        message = f"{old} is {new} in other{text or ', with the same values'}."
+        message = f"{old} is {new} in {sides.labels[1]}{text or ', with the same values'}."
         difference = ledger.draft(Topic.VARIABLES, _lost(ledger, old), message, old, new, values)
         difference = replace(difference, kind=CauseKind.RENAME, variables=(old, new))
         ledger.add(difference, [(old, "", None, None, old, new)])
@@ -87,6 +87,10 @@ def _lost(ledger: Ledger, name: str) -> Grade:
     return ledger.grades.get(name, Grade.MAJOR)
 
 
+def _each(sides: Sides, ours: str, theirs: str) -> str:
+    return f"{ours} in {sides.labels[0]} and {theirs} in {sides.labels[1]}"
+
+
 def _shown(value: str | int) -> str:
     return repr(value) if value != "" else "none"
 
@@ -94,7 +98,7 @@ def _shown(value: str | int) -> str:
 def _type_conflict(ledger: Ledger, sides: Sides, found: Attribute) -> tuple[Grade, str, object]:
     name, paired = found.variable, ledger.paired
     ours, theirs = (_TYPE_WORDS.get(str(word), f"a {word}") for word in (found.base, found.other))
-    message = f"{name} is {ours} in base and {theirs} in other"
+    message = f"{name} is {_each(sides, ours, theirs)}"
     content: list[object] = [name, found.base, found.other]
     if not sides.conflicts(name):
         return Grade.MAJOR, f"{message}.", content
