@@ -64,7 +64,7 @@ def explanation(rule: Rule, editions: Sequence[Rule] = ()) -> str:
 
 def _condition(rule: Rule) -> str:
     condition = getattr(rule.check, "fails_when", "")
-    return condition if isinstance(condition, str) else condition[-1]
+    return " ".join((condition if isinstance(condition, str) else condition[-1]).split())
 
 
 def _structures(rule: Rule) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 from clinic.errors import ClinicError, unknown_name
 from clinic.qc.rules.families.delegated import AsSpecified, Own
 from clinic.qc.rules.names import bind, names_in
+from clinic.qc.rules.standard import standard_variable, standard_variables
 from clinic.qc.spec import SPEC_RULES
 from clinic.results import Severity, digest_of
 from clinic.settings.check import VERSIONS, UserRule
@@ -87,8 +88,10 @@ def all_rules(own: Iterable[UserRule] = ()) -> tuple[Rule, ...]:
 
 def find_rule(typed: str, own: Iterable[UserRule] = ()) -> Rule:
     """The rule with this id, in any letter case. AD85 and 85 are AD0085."""
-    rules = {rule.id.upper(): rule for rule in all_rules(own)}
     key = typed.strip().upper()
+    if key in _built_in():
+        return _built_in()[key]
+    rules = {rule.id.upper(): rule for rule in all_rules(own)}
     if key not in rules and (number := re.fullmatch("(?:AD)?([0-9]{1,4})([A-Z]?)", key)):
         key = f"AD{number[1].zfill(4)}{number[2]}"
     known_as = (rule for rule in rules.values() if key and key in (rule.p21_id, rule.legacy_id))
@@ -99,15 +102,18 @@ def find_rule(typed: str, own: Iterable[UserRule] = ()) -> Rule:
 
 
 def search(words: str, own: Iterable[UserRule] = ()) -> list[Rule]:
-    """The rules that hold every word in an id, a structure or their text. TRT01P finds TRTxxP."""
+    """The rules that hold every word: in an id, a structure, their text or a variable's label."""
+    labels = {variable.name: variable.label or "" for variable in standard_variables()}
 
     def holds(rule: Rule, word: str) -> bool:
-        statement = rule.statement
-        ids = (rule.id, rule.legacy_id, rule.p21_id, *rule.structures)
-        if re.search(rf"(?<!\w){re.escape(word)}", " ".join((*ids, statement, rule.note)), re.I):
+        names = names_in(rule.statement)
+        texts = [rule.id, rule.legacy_id, rule.p21_id, *rule.structures, rule.statement, rule.note]
+        if word.isupper() and standard_variable(word):  # TRT01P finds TRTxxP, and AGE not AGEU.
+            return any(bind(name, word) is not None for name in names)
+        texts += [labels.get(name, "") for name in names]
+        if re.search(rf"(?<!\w){re.escape(word)}", " ".join(texts), re.IGNORECASE):
             return True
-        is_name = word.isupper()
-        return is_name and any(bind(name, word) is not None for name in names_in(statement))
+        return any(name[0] != "*" and bind(name, word.upper()) is not None for name in names)
 
     return [rule for rule in all_rules(own) if all(holds(rule, word) for word in words.split())]
 

@@ -1,6 +1,6 @@
 """One underlying fault reads as one finding, with the other rules that it breaks beside it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,6 +13,7 @@ from clinic.qc.rules.scope import Fault
 from clinic.results import MAX_LISTED_ROWS, Finding, Severity, digest_of
 
 _MAX_SENTENCES = 4
+_MAX_NAMES = 15
 _MANY = 3
 
 
@@ -32,7 +33,7 @@ class Breach:
         if isinstance(fault, Finding):
             is_whole = fault.n_rows == len(fault.rows)
             rows = sum(1 << 8 * (row - 1) for row in fault.rows) if is_whole else 0
-            return Breach(fault, "", rows, rows)
+            return Breach(replace(fault, dataset=dataset.name or fault.dataset), "", rows, rows)
         finding = make_finding(
             rule.id,
             severity,
@@ -56,10 +57,8 @@ class Breach:
     def explains(self, other: "Breach") -> bool:
         mine, theirs = self.finding, other.finding
         if not mine.n_rows or not theirs.n_rows:
-            return bool(self.topic) and (self.topic, mine.variables[:1]) == (
-                other.topic,
-                theirs.variables[:1],
-            )
+            same_variable = mine.variables[:1] == theirs.variables[:1] != ()
+            return same_variable and self.topic == other.topic != ""
         if not set(mine.variables) & set(theirs.variables):
             return False
         if not self.rows or not other.rows:
@@ -87,13 +86,12 @@ def by_cause(breaches: Iterable[Breach]) -> list[Finding]:
             by_variable[name].append(cause)
     merged = [replace(cause[0], finding=_with_related(cause)) for cause in causes]
     # Ten labels that break one rule are one job to mend, and so are ten missing variables.
-    alike = [breach for breach in merged if breach.plural]
-    if len(alike) < _MANY:
-        alike = []
+    n_alike = Counter(breach.plural for breach in merged)
+    plurals = [plural for plural, n in n_alike.items() if plural and n >= _MANY]
     return [
         *(breach.finding for breach in merged if not breach.topic),
-        *by_rule(breach for breach in merged if breach.topic and breach not in alike),
-        *([_in_plural(alike)] if alike else []),
+        *by_rule(breach for breach in merged if breach.topic and breach.plural not in plurals),
+        *(_in_plural([b for b in merged if b.plural == plural]) for plural in plurals),
     ]
 
 
@@ -110,8 +108,14 @@ def _with_related(cause: Sequence[Breach]) -> Finding:
     if not others:
         return head
     rules = {rule for finding in (head, *others) for rule in (finding.rule, *finding.related)}
+    # What another breach says of another variable may be the very cause.
+    told: dict[tuple[str, ...], str] = {}
+    for finding in (head, *others):
+        told.setdefault(finding.variables[:1], finding.message)
     return replace(
         head,
+        message=" ".join(list(told.values())[:_MANY]),
+        variables=tuple(dict.fromkeys(name for f in (head, *others) for name in f.variables)),
         related=tuple(sorted(rules - {head.rule})),
         digest=digest_of(sorted(finding.digest for finding in (head, *others))),
     )
@@ -119,7 +123,7 @@ def _with_related(cause: Sequence[Breach]) -> Finding:
 
 def _in_plural(breaches: Sequence[Breach]) -> Finding:
     names = tuple(breach.finding.variables[0] for breach in breaches)
-    message = breaches[0].plural.format(listed(names, limit=len(names)))
+    message = breaches[0].plural.format(listed(names, limit=_MAX_NAMES))
     return replace(_with_related(breaches), message=message, variables=names)
 
 
@@ -132,7 +136,9 @@ def _joined(breaches: Sequence[Breach]) -> Finding:
         rest = [
             name for finding in findings[_MAX_SENTENCES - 1 :] for name in finding.variables[:1]
         ]
-        sentences[_MAX_SENTENCES - 1 :] = [f"Likewise {listed(rest, limit=12) or 'others'}."]
+        sentences[_MAX_SENTENCES - 1 :] = [
+            f"Likewise {listed(rest, limit=_MAX_NAMES) or 'others'}."
+        ]
     rows = 0
     for breach in breaches:
         rows |= breach.rows

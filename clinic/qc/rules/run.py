@@ -140,8 +140,10 @@ class _Tally:
         (self.reasons[reason] if reason else self.passed).append(rule.id)
 
     def result(self, *assumed: Checked) -> CheckResult:
-        # A rule that was asked for by its id answers under that id.
-        findings = by_rule(self.breaches) if self.study.only else by_cause(self.breaches)
+        # A rule that a user wrote, or asked for by its id, answers under that id.
+        own = {rule.id for rule in self.study.config.rules}
+        apart = [b for b in self.breaches if self.study.only or b.finding.rule in own]
+        findings = by_rule(apart) + by_cause(b for b in self.breaches if b not in apart)
         whole = CheckResult(
             tuple(findings),
             assumed,

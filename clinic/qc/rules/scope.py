@@ -8,8 +8,9 @@ from typing import Any, Protocol
 from clinic.datasets.column import Column, Mask, group_ids, zip_columns
 from clinic.datasets.dataset import Dataset
 from clinic.datasets.values import Value, is_missing
+from clinic.errors import ClinicError
 from clinic.expr import Expression, compile_expression
-from clinic.qc.findings import Shown, quoted
+from clinic.qc.findings import Shown, listed, quoted
 from clinic.qc.rules.masks import inverse
 from clinic.qc.rules.names import Binding, bind, fill, is_template, names_in, rename
 from clinic.qc.rules.result import Reason
@@ -102,7 +103,14 @@ class Scope:
                 return None
         needs_adsl = any(name.startswith("ADSL.") for name in names.values())
         adsl = self.adsl if needs_adsl else None
-        return compile_expression(rename(text, names), self.dataset, adsl)
+        try:
+            return compile_expression(rename(text, names), self.dataset, adsl)
+        except ClinicError:
+            # The expression is the catalogue's, so advice on how to write it would not help.
+            raise ClinicError(
+                f"{listed(names.values(), 'or')} has another type, or another kind of date or time "
+                "format, than the standard gives it. Mend that, and run again."
+            ) from None
 
     def from_adsl(self, expression: Expression) -> dict[str, Shown]:
         """The values that an expression takes from ADSL, to show beside the dataset's own."""

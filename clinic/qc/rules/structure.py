@@ -60,12 +60,12 @@ def inferred_structures(dataset: Dataset) -> tuple[str, ...]:
         return ("SDTM",)
     device = "MD" * ("SPDEVID" in dataset)
     is_bds = _count(dataset, "PARAMCD", "PARAM", "AVAL|AVALC") >= 2
-    if not is_bds and (name == "ADAE" or _count(dataset, "..(TERM|DECOD)|(CM|PR|EX|SU)TRT")):
-        # DCDECOD and the like also stand in datasets of one row for each subject.
-        if name == "ADAE" or _count(dataset, "AE(TERM|DECOD)"):
-            return with_parents(["MDOCCDS" if device else "OCCDS-AE"])
-        if _count(dataset, "..(TERM|TRT|SEQ)|ASTDT"):
-            return (f"{device}OCCDS",)
+    if name == "ADAE" or (not is_bds and _count(dataset, "AETERM|AEDECOD")):
+        return with_parents(["MDOCCDS" if device else "OCCDS-AE"])
+    # DCDECOD and the like also stand in datasets of one row for each subject.
+    terms = "..(TERM|DECOD)|(CM|PR|SU)TRT", "..(TERM|SEQ)|(CM|PR|SU)TRT|ASTDT"
+    if not is_bds and _count(dataset, *terms) == 2:
+        return (f"{device}OCCDS",)
     if name.startswith("ADPPK") or _count(dataset, "EVID", "DV|MDV") == 2:
         return with_parents(["PPK"])
     if name.startswith("ADTTE") or "CNSR" in dataset:
@@ -84,7 +84,7 @@ def is_named_adsl(name: str) -> bool:
 
 
 def inferred_version(dataset: Dataset) -> tuple[str, str]:
-    """The newest version that defines all of the dataset's standard variables, and the grounds."""
+    """The newest version that the dataset's variables allow, and the grounds."""
     if "PARAMTYP" in dataset:
         return "1.1", "PARAMTYP, which 1.2 dropped"
     return VERSIONS[-1], "the default"

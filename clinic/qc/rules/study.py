@@ -38,7 +38,7 @@ class Study:
         self.is_folder = any(path.is_dir() for path in paths)
         self._folders = list(dict.fromkeys(p if p.is_dir() else p.parent for p in paths))
         self._flagged = {key.upper(): value for key, value in self.config.check.structures.items()}
-        self._opened: dict[Path, Dataset] = {}
+        self._opened: dict[Path, Dataset | ClinicError] = {}
         self.given = self._by_name(catalog)
         for dataset in (item for item in items if isinstance(item, Dataset)):
             if self.given.setdefault(dataset.name.upper(), dataset) is not dataset:
@@ -72,15 +72,18 @@ class Study:
 
     @cached_property
     def sdtm(self) -> dict[str, Path | Dataset]:
-        found = {name: item for name, item in self.given.items() if name not in self.names}
+        among_given = {name: item for name, item in self.given.items() if name not in self.names}
+        return among_given | self._named_sdtm
+
+    @cached_property
+    def _named_sdtm(self) -> dict[str, Path | Dataset]:
+        """A small study may keep ADaM and SDTM in one folder."""
         folder = self.config.study.sdtm
-        if folder is None:
-            return found
-        given = self._by_name(Catalog.of(folder, self.config.read))
-        if not given:
-            raise ClinicError(f"{folder}: no datasets found. Give --sdtm the folder that holds DM.")
-        adam = [self.given[name] for name in self.names]
-        return found | {name: item for name, item in given.items() if item not in adam}
+        found = self._by_name(Catalog.of(folder or (), self.config.read))
+        found = {name: item for name, item in found.items() if not name.startswith("AD")}
+        if folder and not found:
+            raise ClinicError(f"{folder}: no SDTM datasets. Give --sdtm the folder that holds DM.")
+        return found
 
     @cached_property
     def adsl_name(self) -> str | None:
@@ -162,6 +165,8 @@ class Study:
     def _is_sdtm(self, name: str) -> bool:
         if name in self._flagged or name.startswith("AD"):
             return "SDTM" in self._flagged_as(name)
+        if self._named_sdtm.get(name) == self.given[name]:
+            return True
         try:
             return "SDTM" in self._structures(self._read(self.given[name], name))[0]
         except ClinicError:
@@ -170,17 +175,25 @@ class Study:
     def _take_stored_name(self) -> None:
         """A lone file such as prod.xpt goes by the name that it holds."""
         ((name, item),) = self.given.items()
-        if isinstance(item, Path) and not _ADAM_NAME.fullmatch(name) and name not in self._flagged:
-            self._read(item, name)
-            if _ADAM_NAME.fullmatch(stored := self._opened[item].name.upper()):
-                self.given = {stored: item}
+        if isinstance(item, Dataset) or _ADAM_NAME.fullmatch(name) or name in self._flagged:
+            return
+        if _ADAM_NAME.fullmatch(stored := self._load(item).name.upper()):
+            self.given = {stored: item}
 
     def _read(self, item: Path | Dataset, name: str) -> Dataset:
-        if isinstance(item, Path):
-            if item not in self._opened:
-                self._opened[item] = read_dataset(item, options=self.config.read.for_path(item))
-            item = self._opened[item]
-        return item if item.name == name else replace(item, name=name)
+        dataset = self._load(item) if isinstance(item, Path) else item
+        return dataset if dataset.name == name else replace(dataset, name=name)
+
+    def _load(self, path: Path) -> Dataset:
+        """A damaged ADSL is read once, and not again by every rule that needs it."""
+        if path not in self._opened:
+            try:
+                self._opened[path] = read_dataset(path, options=self.config.read.for_path(path))
+            except ClinicError as error:
+                self._opened[path] = error
+        if isinstance(found := self._opened[path], ClinicError):
+            raise ClinicError(str(found))
+        return found
 
     @staticmethod
     def _by_name(catalog: Catalog) -> dict[str, Path | Dataset]:

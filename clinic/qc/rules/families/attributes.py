@@ -42,10 +42,10 @@ def _stated(scope: Scope, attribute: str, templates: str = "") -> Iterator[tuple
 
 
 def _fault(name: str, attribute: str, value: str, contrast: str) -> Fault:
-    if attribute == "type":
-        has = f"is {value}"
-    else:
-        has = f"has the {attribute} {quoted(value)}" if value else f"has no {attribute}"
+    if not value:
+        sentence, plural = f"{name} has no {attribute}, {contrast}.", f"{{}} have no {attribute}."
+        return Fault(sentence, (name,), topic=attribute, plural=plural)
+    has = f"is {value}" if attribute == "type" else f"has the {attribute} {quoted(value)}"
     return Fault(f"{name} {has}, {contrast}.", (name,), topic=attribute)
 
 
@@ -88,7 +88,7 @@ class LabelWords:
         for name, label in _stated(scope, "label", self.variable):
             standard = [_letters(variable.label or "") for _, variable in definitions(name)]
             sound = _letters(self.words) in _letters(label) or _letters(label) in standard
-            yield None if sound else _fault(name, "label", label, f"without {self.words!r}")
+            yield None if sound else _fault(name, "label", label, f"but needs {self.words!r} in it")
 
 
 def _letters(label: str) -> str:

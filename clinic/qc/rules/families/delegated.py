@@ -1,5 +1,6 @@
 """Rules that are judged elsewhere: by the readers, by the spec, or by the study's own settings."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from clinic.errors import ClinicError
@@ -45,8 +46,9 @@ class AsSpecified:
         return self.must
 
     def run(self, scope: Scope) -> Outcomes:
-        specs = scope.study.specs
-        adsl = scope.adsl if specs and scope.study.adsl_name else None
+        specs, adsl = scope.study.specs, None
+        with suppress(NotApplicableError, ClinicError):  # Few of these rules need ADSL.
+            adsl = scope.adsl if specs else None
         for spec in specs or (None,):
             for outcome in check_spec(scope.dataset, spec, adsl=adsl, only={self.rule}):
                 if spec is None and outcome.status is RuleStatus.NOT_APPLICABLE:
@@ -99,11 +101,14 @@ class Own:
             meant = [value for value in close if value.casefold() == text.casefold()]
             if meant and meant[0] not in expression.text:
                 raise ClinicError(f"{variable} is never {text!r}. Write {meant[0]!r}.")
-        own = [name for name in expression.variables if name in scope.dataset]
-        condition = " ".join(self.rule.fails_when.split())
-        clause = f"{self.rule.message.rstrip('.')}: {condition}" if self.rule.message else condition
-        beside = scope.from_adsl(expression)
-        yield on_rows(expression.mask(), f"{clause} holds", own, beside=beside)
+        condition, message = " ".join(self.rule.fails_when.split()), self.rule.message.rstrip(". ")
+        yield on_rows(
+            expression.mask(),
+            message or f"{condition} holds",
+            expression.variables,
+            condition if message else "",
+            beside=scope.from_adsl(expression),
+        )
 
 
 @dataclass(frozen=True)

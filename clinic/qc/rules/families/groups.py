@@ -121,7 +121,7 @@ class NoCopies:
 
     def run(self, scope: Scope) -> Outcomes:
         dataset = scope.dataset
-        likely = ("USUBJID", "PARAMCD", "ADT", "AVISIT", "ATPT", "AVAL")
+        likely = ("USUBJID", "PARAMCD", "ADT", "AVISIT", "ATPT", "AVAL", "ABLFL")
         keys = [name for name in dataset.names if name in likely or name.endswith("SEQ")]
         # A few variables tell most rows apart. Only the rest need the other variables.
         suspects: Sequence[int] = range(dataset.n_rows)
@@ -135,7 +135,7 @@ class NoCopies:
         copies = crowded(groups, b"\1" * len(suspects))
         telling = [suspects[index] for index in neighbours(groups, copies)]
         rows = mask_of(compress(suspects, copies), dataset.n_rows)
-        yield on_rows(rows, "Every value is the same as another row's", (), telling=telling)
+        yield on_rows(rows, "Every value is the same as another row's", keys, telling=telling)
 
 
 def _repeated(columns: Sequence[Column[Value]], rows: Sequence[int]) -> list[int]:

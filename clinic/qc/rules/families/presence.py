@@ -18,7 +18,8 @@ def choices(text: str) -> list[list[str]]:
 
 
 def in_words(text: str) -> str:
-    return listed((" and ".join(choice) for choice in choices(text)), "or", limit=20)
+    joint = " with " if "|" in text else " and "
+    return listed((joint.join(choice) for choice in choices(text)), "or", limit=20)
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Required:
     given: str = ""
     #: A condition that some row must meet for the rule to apply, here or in SDTM.
     if_any: str = ""
+    #: An index in `needs` may be any, and need not be that of `given`.
+    any_index: bool = False
 
     def statement(self) -> str:
         need = f"the dataset must have {in_words(self.needs)}."
@@ -39,28 +42,12 @@ class Required:
 
     def run(self, scope: Scope) -> Outcomes:
         for grounds, binding in self._grounds(scope):
-            needs = fill(self.needs, binding)
+            needs = self.needs if self.any_index else fill(self.needs, binding)
             lacking = [
                 [name for name in choice if not matches_in(scope.dataset, name)]
                 for choice in choices(needs)
             ]
-            if not all(lacking):
-                yield None
-                continue
-            names = [name for choice in lacking for name in choice]
-            lack = f"{listed(names)} {'are' if names[1:] else 'is'} missing"
-            if lacking[1:]:
-                lack = f"There is none of {in_words(needs)}"
-            if grounds:
-                sentence, plural = f"{lack}, although {grounds}.", ""
-            elif lacking[1:]:
-                sentence, plural = f"{lack}, and one of them is required.", ""
-            else:
-                sentence = f"The required variable {lack}."
-                plural = "The required variables {} are missing."
-            names = [n for n in names + names_in(grounds) if n in names or n in scope.dataset]
-            names = [name for name in dict.fromkeys(names) if not is_template(name)]
-            yield Fault(sentence, tuple(names), topic="absence", plural=plural)
+            yield _absence(scope, needs, lacking, grounds) if all(lacking) else None
 
     def _grounds(self, scope: Scope) -> Iterator[tuple[str, Binding]]:
         if self.if_any:
@@ -77,9 +64,24 @@ class Required:
                 for name, binding in scope.matches(first):
                     names = list(dict.fromkeys([name, *(fill(other, binding) for other in others)]))
                     if all(name in scope.dataset for name in names):
-                        yield f"the dataset has {listed(names)}", binding
+                        yield f"{listed(names)} {'are' if names[1:] else 'is'} there", binding
         else:
             yield "", {}
+
+
+def _absence(scope: Scope, needs: str, lacking: list[list[str]], grounds: str) -> Fault:
+    names = list(dict.fromkeys(name for choice in lacking for name in choice))
+    absent = [name for name in names if not is_template(name)]
+    present = [name for name in names_in(grounds) if name in scope.dataset]
+    if lacking[1:] or not absent:
+        lack, plural = f"The dataset has no {in_words(needs)}", ""
+    elif grounds:
+        lack, plural = f"{listed(names)} {'are' if names[1:] else 'is'} missing", ""
+    else:
+        lack = f"The required variable {names[0]} is missing"
+        plural = "The required variables {} are missing."
+    ending = f", although {grounds}" if grounds else "" if plural else ", and needs one"
+    return Fault(f"{lack}{ending}.", (*absent, *present), topic="absence", plural=plural)
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,7 @@ class Consecutive:
     def run(self, scope: Scope) -> Outcomes:
         for name, binding in scope.matches(self.variable):
             before = fill(self.variable, {"xx": f"{max(int(binding['xx']) - 1, 1):02}"})
-            sentence = f"{before} is missing, although the dataset has {name}."
+            sentence = f"{before} is missing, although {name} is there."
             sound = before in scope.dataset
             yield None if sound else Fault(sentence, (before, name), topic="absence")
 

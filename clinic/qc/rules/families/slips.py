@@ -50,6 +50,8 @@ _MIN_VALUES = 5
 _FREE_TEXT = re.compile(
     r".*(ID|DTC|REASP|RSP|OTH|COM|CMT|TXT)|PARAMCD|..(TERM|MODIFY|TRT|ORRES|INDC|LLT)"
 )
+# More distinct values than this are free text. Typos are sought only in a short list of terms.
+_MAX_DICTIONARY = 20_000
 _MAX_TERMS = 40
 _RARE = 10
 
@@ -112,13 +114,12 @@ def _off_by_a_unit(quantity: str, counts: Mapping[Value, int]) -> Iterator[tuple
     for last, *tail in (numbers[top - 1 :], numbers[bottom::-1]):
         for number in filter(None, tail):
             distance = _distance(number, middle)
-            # A long tail, as liver enzymes have, climbs by small steps, and so does a score.
-            leaps = _distance(number, last) > _NEAR * spread and abs(number - last) > _NEAR * step
-            if not leaps:
-                last = number
-                continue
             factor = min(factors, key=lambda factor: abs(distance - math.log(factor)))
-            if abs(distance - math.log(factor)) <= _NEAR * spread:
+            # A long tail, as liver enzymes have, climbs by small steps, and so does a score.
+            leap = max(_NEAR * spread, 0.4 * math.log(factor))
+            if _distance(number, last) <= leap or abs(number - last) <= _NEAR * step:
+                last = number
+            elif abs(distance - math.log(factor)) <= _NEAR * spread:
                 usual = f"most values are near {middle:.4g}"
                 yield number, f"{usual}, and {show(number)} fits {_FACTORS[factor]}"
 
@@ -161,8 +162,9 @@ class Spellings:
             by_parameter = name in ("AVALC", "BASEC") or name.endswith(("STRESC", "U"))
             groups = scope.groups(*scope.keys("PARAMCD?" if by_parameter else ""))
             column = dataset.column(name)
-            slips = _slips(groups, column)
-            if not slips:
+            if len(column.values) > _MAX_DICTIONARY:
+                continue
+            if not (slips := _slips(groups, column)):
                 yield None
                 continue
             rows = among(zip_columns([groups, column]), slips)
@@ -174,8 +176,6 @@ def _slips(groups: Column[int], column: Column[Value]) -> dict[tuple[int, Value]
     """Each rarer spelling in a group, with the usual one."""
     terms: defaultdict[int, dict[str, int]] = defaultdict(dict)
     if len(groups.values) == 1:
-        if len(column.values) > _MAX_TERMS and _all_unlike(column):
-            return {}
         counts = dict(zip(((0, value) for value in column.values), column.counts(), strict=True))
     else:
         counts = Counter(zip(groups, column, strict=True))
@@ -193,10 +193,6 @@ def _slips(groups: Column[int], column: Column[Value]) -> dict[tuple[int, Value]
             if first is not text:
                 slips[group, text] = first
     return slips
-
-
-def _all_unlike(column: Column[Value]) -> bool:
-    return len({_folded(show(value)) for value in column.values}) == len(column.values)
 
 
 def _folded(text: str) -> str:
