@@ -36,7 +36,8 @@ class PairSettings:
     inputs: tuple[Path, ...] = ()
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"\w[\w .()+-]{0,99}", self.dataset):
+        # It names the file of evidence.
+        if not re.fullmatch(r"[^\\/:\0]{1,200}", self.dataset):
             raise ClinicError(f"{self.dataset!r} is not a dataset's name. Give one such as adsl.")
         for side, command, log in (
             ("production", self.production, self.production_log),

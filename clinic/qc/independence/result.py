@@ -85,6 +85,6 @@ class Independence:
         }[self.status]
 
 
-def side_name(side: str) -> str:
-    """A side as a sentence names it."""
-    return "QC" if side == QC else side
+def side_name(side: str, first: bool = False) -> str:
+    """A side as a sentence names it, in its middle or as its `first` word."""
+    return {QC: "QC", PRODUCTION: "Production" if first else side}.get(side, side)

@@ -49,7 +49,7 @@ class Entry:
 def is_sas_line(line: str) -> bool:
     start = _MESSAGE.match(line)
     return bool(
-        start and start[1].isupper() or _MPRINT.match(line) or _TRANSLATED_PREFIX.match(line)
+        (start and start[1].isupper()) or _MPRINT.match(line) or _TRANSLATED_PREFIX.match(line)
     )
 
 

@@ -1,0 +1,114 @@
+"""The files from before the run on which each side drew, and what is doubtful about them."""
+
+import os
+from collections.abc import Iterator, Sequence
+from itertools import permutations
+
+from clinic.qc.independence.flow import Contact, Flow
+from clinic.qc.independence.places import Software, is_code, key, shown, within
+from clinic.qc.independence.provenance import COPY, Likeness
+from clinic.qc.independence.record import Record, Work, size_of
+from clinic.qc.independence.result import Action, side_name
+
+_DECLARE = "name it as an input, or under [independence] shared."
+
+
+class Sources:
+    def __init__(self, record: Record, flow: Flow, software: Software) -> None:
+        self._record = record
+        self._flow = flow
+        self._sides = record.parties
+        #: By side and path, the first event that drew on it.
+        self._drawn: dict[str, dict[str, int]] = {side: {} for side in self._sides}
+        for index, content in flow.found:
+            event = record.events[index]
+            if event.side in self._drawn and not content.works and not software.is_in(event):
+                self._drawn[event.side].setdefault(key(event.path), index)
+
+    def unread_inputs(self) -> tuple[Sequence[str], list[str]]:
+        """The declared inputs that do not count as observed, and why."""
+        inputs = self._record.inputs
+        reads = {(e.side, e.path) for e in self._record.events if e.action is Action.READ}
+        used = {
+            side: {n for n in inputs for who, path in reads if who == side and within(path, n)}
+            if inputs
+            else {name for name in drawn if not is_code(name)}
+            for side, drawn in self._drawn.items()
+        }
+        # A side that reads nothing, and still gets the answer right, had it from somewhere.
+        idle = [side for side in used if not used[side]]
+        if idle and (inputs or len(idle) < len(used)):
+            what = "any of the declared inputs" if inputs else "any source data"
+            return inputs, [
+                f"{side_name(s, first=True)} was not seen to read {what}." for s in idle
+            ]
+        unread = [name for name in inputs if not any(name in names for names in used.values())]
+        return unread, [f"Neither side was seen to read the input {shown(n)}." for n in unread]
+
+    def leftovers(self) -> Iterator[str]:
+        for index, content in self._flow.found:
+            side = self._record.events[index].side
+            work = content.works.get(side)
+            own_output = work and work.kind == "output" and not work.relation
+            if work and own_output and index < (self._flow.final(side) or 0):
+                yield (
+                    f"{side_name(side, first=True)} read its own output of an earlier run, "
+                    f"{shown(work.path)}, whose origin is unknown. Remove it, and run again."
+                )
+
+    def common_code(self) -> Iterator[str]:
+        for side, other in permutations(self._sides, 2):
+            for name, index in self._drawn[side].items():
+                if is_code(name) and index < self._drawn[other].get(name, -1):
+                    path = self._record.events[index].path
+                    empty = os.path.isfile(path) and not size_of(path)
+                    if not (empty or self._record.is_named(path)):
+                        yield (
+                            f"Both sides ran {shown(path)}, so a fault in it would not show. "
+                            f"If it is validated common code, {_DECLARE}"
+                        )
+
+    def vet(self) -> tuple[list[Contact], list[str]]:
+        """Look into each file that one side alone drew on and that nobody vouched for.
+
+        Gives those that are the other side's output in disguise, and the doubts about the rest.
+        """
+        record, copies, doubts = self._record, [], []
+        for side, other in permutations(self._sides, 2):
+            outputs = {work.path: work for work in record.outputs if work.side == other}
+            own = self._drawn_alone(side, other) if outputs else []
+            likeness = Likeness(outputs if own else (), record.read)
+            for index in own:
+                path, intact = record.events[index].path, record.is_intact(index)
+                original = likeness.copied_output(path) if intact else None
+                if original and record.first_write(outputs[original]) < index:
+                    copies.append(
+                        Contact(index, path, "read", Work(other, original, "output", COPY))
+                    )
+                elif not ((intact and likeness.is_harmless(path)) or self._is_sibling(path, other)):
+                    doubts.append(
+                        f"{side_name(side, first=True)} read {shown(path)}, which "
+                        f"{side_name(other)} did not, and where it came from is unknown. "
+                        f"If it is a fair source, {_DECLARE}"
+                    )
+        return copies, doubts
+
+    def _drawn_alone(self, side: str, other: str) -> list[int]:
+        final = self._flow.final(side)
+        return [
+            index
+            for name, index in self._drawn[side].items()
+            if name not in self._drawn[other]
+            and not (is_code(name) or self._record.is_named(name))
+            and (final is None or index < final)
+        ]
+
+    def _is_sibling(self, path: str, other: str) -> bool:
+        """Another SDTM domain, say, from a folder of sources on which the other side drew too."""
+        folder, name = os.path.split(key(path))
+        for work in self._record.works:
+            place, file = os.path.split(key(work.path))
+            stem = os.path.splitext(file)[0].lower()
+            if place == folder or (work.kind == "output" and stem in name.lower()):
+                return False
+        return any(os.path.dirname(n) == folder and not is_code(n) for n in self._drawn[other])
