@@ -1,4 +1,4 @@
-"""An agent's run: its answer, and its steps for `clinic trace`."""
+"""An agent's run: its answer, and what it is waiting for."""
 
 import json
 from collections.abc import Iterator
@@ -22,13 +22,13 @@ def as_json(state: AgentState) -> Json:
         "stopped_by": state.stopped_by and state.stopped_by.value,
         "declined": state.declined,
         "answer": state.answer,
-        "facts": [_fact_json(fact, state) for fact in state.facts.values()],
+        "facts": [_fact_json(fact) for fact in state.facts.values()],
         "steps": [{"tool": step.tool, "args": step.args, "ok": step.ok} for step in state.steps],
-        "waiting": [{"tool": i.tool, "args": i.args, "digest": i.digest} for i in state.waiting],
+        "waiting": waiting_json(state),
     }
 
 
-def _fact_json(fact: Fact, state: AgentState) -> Json:
+def _fact_json(fact: Fact) -> Json:
     source = {"tool": fact.tool, "step": fact.step, "data_version": fact.data_version}
     return {"key": fact.key, "value": fact.value, "label": fact.label, **source}
 
@@ -55,6 +55,14 @@ def _table(facts: list[Fact]) -> list[str]:
     if max(len(row[1]) for row in rows) > _MAX_ALIGNED:
         return grid([(group, f"{shown} {key}") for group, shown, key in rows], indent=2)
     return grid(rows, indent=2)
+
+
+def waiting_json(state: AgentState) -> list[Json]:
+    return [{"tool": i.tool, "args": i.args, "digest": i.digest} for i in state.waiting]
+
+
+def arguments_text(args: Json) -> str:
+    return ", ".join(f"{name}={_plain(value)}" for name, value in args.items())
 
 
 def waiting_text(state: AgentState) -> Iterator[str]:

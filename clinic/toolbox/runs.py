@@ -1,21 +1,25 @@
 """Where the runs of `clinic ask` are kept, and what they came to."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from clinic.agent.state import AgentState
 from clinic.errors import ClinicError
+from clinic.locks import locked
 from clinic.results import Verdict
+
+_FOLDER = "runs"
 
 
 def run_path(out: Path, rid: str) -> Path:
-    return out / "runs" / f"{rid}.json"
+    return out / _FOLDER / f"{rid}.json"
 
 
 def find_run(out: Path, run: str | None) -> Path:
     """A run by its file or by the start of its id. With neither, the latest."""
     if run and Path(run).is_file():
         return Path(run)
-    paths = [path for path in (out / "runs").glob("*.json") if path.stem.startswith(run or "")]
+    paths = [path for path in (out / _FOLDER).glob("*.json") if path.stem.startswith(run or "")]
     if not paths:
         raise ClinicError(
             f"{out}: holds no run{f' {run!r}' if run else ''}. Give --out the folder that "
@@ -26,6 +30,16 @@ def find_run(out: Path, run: str | None) -> Path:
             f"{len(paths)} runs have an id that starts with {run!r}. Give more of it."
         )
     return max(paths, key=lambda path: path.stat().st_mtime_ns)
+
+
+def out_of(path: Path, default: Path) -> Path:
+    """The output folder, and so the audit log, that a run's file belongs to."""
+    return path.parent.parent if path.parent.name == _FOLDER else default
+
+
+def in_use(path: Path) -> AbstractContextManager[None]:
+    """Keeps a second command from resuming or deciding on a run at the same time."""
+    return locked(path.with_name(f".{path.name}.lock"), timeout=0)
 
 
 def verdict_of(state: AgentState) -> Verdict:

@@ -18,6 +18,7 @@ from clinic.toolbox.mock.terms import (
     Word,
     is_word,
     names_parameter,
+    neighbour,
     of_record,
 )
 from clinic.toolbox.mock.vocabulary import Vocabulary
@@ -57,15 +58,40 @@ class Comparisons:
 
     def unnamed(self, at: int, before: list[Term]) -> tuple[int, Term] | None:
         """A comparison or a number whose variable is understood: `ALT over 100`, `top 5`."""
-        last = before[-1] if before else None
-        if is_word(last, Role.VERB, "be") and len(before) > 1:
-            last = before[-2] if not is_word(before[-2], Role.VERB) else last
+        if found := self._percentile(at) or self._category(at):
+            return found
+        said = [t for t in before if not (is_word(t, Role.VERB, "be") or is_word(t, Role.NOT))]
+        joined = bool(said) and is_word(said[-1], Role.JOIN)
+        last = neighbour(said, len(said) - 1 - joined) or neighbour(before, len(before) - 1)
+        if joined and isinstance(last, Condition) and last.explicit and not last.values:
+            # `BMI >= 25 and < 30`
+            return self._ordered(last.fields[0], at) if len(last.fields) == 1 else None
         if isinstance(last, Condition) and names_parameter(last):
             self._parameters = last.values
             value = self.vocabulary.field("AVAL")
             if value and self._key(at) != "in" and (found := self._ordered(value, at)):
                 return found
         return self._count(at, last) or self._age(at, last)
+
+    def _percentile(self, at: int) -> tuple[int, Word] | None:
+        if (
+            self._key(at).isdigit()
+            and self._key(at + 2) == "percentile"
+            and int(self._key(at)) < 100
+        ):
+            return at + 3, Word(Role.STATISTIC, f"p{int(self._key(at))}", "percentile")
+        return None
+
+    def _category(self, at: int) -> Found:
+        """`the <65 age group`."""
+        if self._shape(at) not in (Shape.SIGN, Shape.NUMBER):
+            return None
+        for field in filter(None, map(self.vocabulary.field, ("AGEGR1", "BMIBLGR1"))):
+            for end, values in self.vocabulary.values(field).at(self.atoms, at):
+                after, term = self._peek(end)
+                if term == field:
+                    return after, Condition.among(field, tuple(values))
+        return None
 
     def subject_id(self, at: int) -> Found:
         for field in filter(None, map(self.vocabulary.field, ("USUBJID", "SUBJID"))):
@@ -191,9 +217,8 @@ class Comparisons:
         own = next(phrases.at(self.atoms, at), None)
         end, term = self._peek(at)
         if isinstance(term, Condition) and term.values and (own is None or end > own[0]):
-            same = (
-                term.name == field.name
-                or self.vocabulary.values(field).get(phrase_of(show(term.values[0])))
+            same = term.name == field.name or (
+                self.vocabulary.values(field).get(phrase_of(show(term.values[0])))
                 and len(show(term.values[0])) > 1
             )
             return (end, list(term.values)) if same else None

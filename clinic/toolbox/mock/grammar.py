@@ -1,74 +1,37 @@
 """From terms to a reading: which are joined, which are negated, and which group the answer."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
+from clinic.toolbox.mock.doubts import doubts
 from clinic.toolbox.mock.scanner import scan
 from clinic.toolbox.mock.terms import (
+    CHANGES,
     PARAMETERS,
-    REASONS,
-    TOPICS,
     TREATMENTS,
-    VISITS,
     Condition,
     Field,
     NotUnderstood,
+    Reading,
     Role,
     Term,
     Word,
     is_word,
+    neighbour,
     of_record,
     text_of,
 )
 from clinic.toolbox.mock.vocabulary import Vocabulary
-
-_CHANGES = ("CHG", "PCHG")
-
-
-@dataclass
-class Reading:
-    vocabulary: Vocabulary
-    #: In the question's order. Those that group the answer are not among them.
-    terms: list[Term]
-    by: list[Field] = field(default_factory=list)
-    text: str = ""
-
-    @property
-    def fields(self) -> list[Field]:
-        """The variables that are neither in a condition nor group the answer."""
-        return list(dict.fromkeys(term for term in self.terms if isinstance(term, Field)))
-
-    @property
-    def conditions(self) -> list[Condition]:
-        return [term for term in self.terms if isinstance(term, Condition)]
-
-    @property
-    def asks(self) -> set[str]:
-        return set(self.kinds(Role.ASK))
-
-    def kinds(self, role: Role) -> list[str]:
-        return [term.kind for term in self.terms if isinstance(term, Word) and term.role is role]
-
-    def place(self, role: Role, *kinds: str) -> int | None:
-        return next((i for i, t in enumerate(self.terms) if is_word(t, role, *kinds)), None)
-
-    def condition_on(self, *names: str) -> Condition | None:
-        return next((c for c in self.conditions if c.name in names), None)
 
 
 def read(text: str, vocabulary: Vocabulary) -> Reading:
     terms = _baselines(scan(text, vocabulary), vocabulary)
     terms = _absorbed(_presences(terms, vocabulary))
     terms = _negations(_alternatives(_lists(terms)))
-    reading = _grouped(terms, Reading(vocabulary, [], text=text))
-    for problem in (*_stray_words(reading), *_clashes(reading), *_causes(reading)):
+    reading = _grouped(_flags_as_groups(terms), Reading(vocabulary, [], text=text))
+    for problem in doubts(reading):
         raise problem
     return reading
-
-
-def neighbour(terms: list[Term], at: int) -> Term | None:
-    return terms[at] if 0 <= at < len(terms) else None
 
 
 def _baselines(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
@@ -80,7 +43,7 @@ def _baselines(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
     result: list[Term] = []
     for at, term in enumerate(terms):
         following = neighbour(terms, at + 1)
-        if is_word(term, Role.SINCE) and any(f.name in _CHANGES for f in fields):
+        if is_word(term, Role.SINCE) and any(f.name in CHANGES for f in fields):
             continue
         if not is_word(term, Role.BASELINE):
             result.append(term)
@@ -98,7 +61,7 @@ def _is_baseline(term: Term | None) -> bool:
     if not isinstance(subject, Field):
         return False
     known = re.fullmatch(r"\w+BL(GR\d)?|AGE\w*|SEX|RACE|MMSETOT|BASE", subject.name)
-    return bool(known) or subject.label.startswith("Baseline ") and subject.name != "ABLFL"
+    return bool(known) or (subject.label.startswith("Baseline ") and subject.name != "ABLFL")
 
 
 def _presences(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
@@ -113,7 +76,7 @@ def _presences(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
             flag = term.is_flag and is_word(last, Role.WITHOUT)
             term = Condition.among(term, ("Y",)).negated() if flag else _missing(term, present)
         elif isinstance(term, Field) and term.is_flag and _is_predicate(result):
-            term = Condition.among(term, ("Y",), explicit=not term.name.startswith("DS"))
+            term = Condition.among(term, ("Y",), explicit=True)
         result.append(term)
     loose = [term for term in result if isinstance(term, Word) and term.role is Role.PRESENCE]
     fields = [t for i, t in enumerate(result) if isinstance(t, Field) and not _is_by(result, i)]
@@ -265,6 +228,20 @@ def _negates_more(word: Term, rest: list[Term]) -> bool:
     return not short and isinstance(following, Condition)
 
 
+def _flags_as_groups(terms: list[Term]) -> list[Term]:
+    """After `by`, the safety population is the flag and not those who have it."""
+    return [
+        term.fields[0]
+        if isinstance(term, Condition)
+        and term.values == ("Y",)
+        and not term.explicit
+        and is_word(neighbour(terms, at - 1), Role.BY)
+        and not of_record(neighbour(terms, at + 1))
+        else term
+        for at, term in enumerate(terms)
+    ]
+
+
 def _grouped(terms: list[Term], reading: Reading) -> Reading:
     for at, term in enumerate(terms):
         following = neighbour(terms, at + 1)
@@ -296,60 +273,3 @@ def _is_measured(terms: list[Term], at: int) -> bool:
         and not others
         and not (term.name.endswith(("N", "NUM")) and term.name != "ADURN")
     )
-
-
-def _stray_words(reading: Reading) -> Iterator[NotUnderstood]:
-    terms = reading.terms
-    for at, term in enumerate(terms):
-        beside = (neighbour(terms, at - 1), neighbour(terms, at + 1))
-        if is_word(term, Role.ONLY):
-            # `only mild events` could mean subjects who had no others.
-            if not any(isinstance(t, Condition) and t.of_subject for t in beside):
-                yield NotUnderstood("placed", text_of(term))
-        elif is_word(term, Role.JOIN, "versus"):
-            if not all(isinstance(t, Field) for t in beside):
-                yield NotUnderstood("placed", text_of(term))
-        elif isinstance(term, Word) and term.role in (Role.COMPARE, Role.BOUND, Role.SINCE):
-            is_between = term.kind == "between" and isinstance(beside[1], Condition)
-            is_sides = term.kind == "between" and "sides" in reading.asks
-            if not (is_sides or (is_between and getattr(beside[1], "split", False))):
-                yield NotUnderstood("placed", term.text)
-
-
-def _clashes(reading: Reading) -> Iterator[NotUnderstood]:
-    """Conditions that no one record can meet were not meant of one record."""
-    picks = [c for c in reading.conditions if c.values]
-    families = [PARAMETERS, (*VISITS, "ABLFL"), *((c.name,) for c in picks)]
-    for family in families:
-        same = [c for c in picks if c.name in family]
-        if (
-            len(same) > 1
-            and not all(c.explicit for c in same)
-            or len({c.name for c in same}) < len(same)
-        ):
-            yield NotUnderstood("twice", same[0].fields[0].label or same[0].name)
-    changes = any(f.name in _CHANGES for f in reading.fields)
-    if changes and any(c.name == "ABLFL" and not c.explicit for c in picks):
-        yield NotUnderstood("placed", "baseline")
-
-
-def _causes(reading: Reading) -> Iterator[NotUnderstood]:
-    """Who left or died, and why or when, is not the same as who did so and also had an event."""
-    terms, outcomes = reading.terms, [c for c in reading.conditions if c.is_outcome]
-    for condition in reading.conditions:
-        left = any(c.name in ("EOSSTT", "EOTSTT", "DISCONFL") for c in outcomes)
-        known = "LOST TO" in condition.text.upper() or "WITHDR" in condition.text.upper()
-        if condition.name in REASONS and not (condition.explicit or left or known):
-            if "COMPLETED" not in condition.text.upper():
-                yield NotUnderstood("cause", condition.fields[0].label)
-    for at, term in enumerate(terms):
-        if not (isinstance(term, Condition) and term.is_outcome and not term.explicit):
-            continue
-        before, after = neighbour(terms, at - 1), neighbour(terms, at + 1)
-        after = neighbour(terms, at + 2) if is_word(after, Role.SCOPE) else after
-        had = any(is_word(t, Role.VERB, "with", "have") for t in terms[:at])
-        is_event = is_word(after, Role.DOMAIN) or (
-            isinstance(after, Condition) and after.name in (*TOPICS, *VISITS, "AESER", "TRTEMFL")
-        )
-        if is_event or (of_record(before) and not had):
-            yield NotUnderstood("cause", term.fields[0].label)

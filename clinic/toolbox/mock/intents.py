@@ -5,17 +5,18 @@ from dataclasses import dataclass
 
 from clinic.agent.actions import Call
 from clinic.results import Json
-from clinic.toolbox.mock.grammar import Reading, neighbour
 from clinic.toolbox.mock.terms import (
     PARAMETERS,
     TOPICS,
     Condition,
     Field,
     NotUnderstood,
+    Reading,
     Role,
     Word,
     is_word,
-    of_record,
+    names_parameter,
+    neighbour,
     text_of,
 )
 from clinic.toolbox.mock.units import (
@@ -45,6 +46,11 @@ def data_errands(reading: Reading) -> list[Errand]:
     """Counts, statistics and listings."""
     asks, fields = reading.asks, reading.fields
     statistics = [name for kind in reading.kinds(Role.STATISTIC) for name in kind.split()]
+    named = reading.kinds(Role.NOUN) or reading.kinds(Role.DOMAIN) or reading.kinds(Role.DATASET)
+    if not (named or fields or reading.conditions or reading.by):
+        raise NotUnderstood("nothing")
+    if "duplicates" in asks and not (reading.vocabulary.name == "adsl" or SUBJECTS in named):
+        raise NotUnderstood("placed", "duplicates")
     _allow(reading, Role.PRESENCE)
     if reading.kinds(Role.LIMIT) and not asks & {"top", "list", "show"} and reading.by:
         raise NotUnderstood("placed", "first")
@@ -128,10 +134,20 @@ def _summary(reading: Reading, field: Field, statistics: tuple[str, ...]) -> Err
     censored = "CNSR" in reading.vocabulary.dataset and not reading.condition_on("CNSR")
     if censored and field.name == "AVAL" and field not in reading.fields:
         raise NotUnderstood("censored")
+    if (
+        field.twin
+        and any(names_parameter(term) for term in reading.terms)
+        and not reading.kinds(Role.VERB)
+    ):
+        raise NotUnderstood("several")
     per_record = field.twin is None or RECORDS in reading.kinds(Role.NOUN)
     args = _selection(reading, RECORDS if per_record else SUBJECTS)
     if field.twin and per_record and reading.vocabulary.name != "adsl":
         args["count"] = RECORDS
+    if percentiles := [
+        int(name[1:]) for name in statistics if name[1:].isdigit() and name[0] == "p"
+    ]:
+        args["percentiles"] = percentiles
     call = Call("summary_statistics", args | {"variable": field.name} | _by(reading))
     return Errand(call, statistics)
 
@@ -146,7 +162,9 @@ def _extreme(reading: Reading, statistics: list[str]) -> Errand:
     _only_asks(reading, "list")
     order = {"lowest" if statistics == ["min"] else "highest": measured[0].name}
     limit = int((reading.kinds(Role.LIMIT) or ["1"])[0])
-    args = _selection(reading, RECORDS if measured[0].twin is None else SUBJECTS, listing=True)
+    args = _selection(
+        reading, RECORDS if measured[0].twin is None else SUBJECTS, listing=True, ranking=True
+    )
     return Errand(Call("look_up_rows", args | order | {"limit": limit}), ("row",))
 
 
@@ -212,7 +230,7 @@ def _commonest(reading: Reading) -> Errand:
     if len(fields) != 1 or (fields[0].is_number and "most" not in str(reading.terms).lower()):
         raise NotUnderstood("ranking")
     nouns = reading.kinds(Role.NOUN)
-    unit = SUBJECTS if SUBJECTS in nouns else RECORDS if nouns else None
+    unit = next((unit for unit in (SUBJECTS, RECORDS) if unit in nouns), None)
     if reading.fields and reading.kinds(Role.DOMAIN) and fields[0].twin:
         unit = unit or RECORDS
     at = reading.place(Role.ASK, "top")
@@ -275,8 +293,7 @@ def _wants_rows(reading: Reading) -> bool:
     if (
         asks - {"list", "show", "describe"}
         or reading.by
-        or any(c.split for c in reading.conditions if c.name != "USUBJID")
-        and "list" not in asks
+        or (any(c.split for c in reading.conditions if c.name != "USUBJID") and "list" not in asks)
     ):
         return False
     if reading.condition_on("USUBJID", "SUBJID") or reading.kinds(Role.LIMIT):
@@ -287,8 +304,7 @@ def _wants_rows(reading: Reading) -> bool:
         return "list" in asks and (
             numbers
             or len(reading.fields) > 1
-            or bool(nouns)
-            and is_word(_first_thing(reading), Role.NOUN)
+            or (bool(nouns) and is_word(_first_thing(reading), Role.NOUN))
         )
     if _measured(reading) and not nouns:
         return "list" in asks
@@ -337,6 +353,8 @@ def _distributions(reading: Reading) -> list[Errand]:
     )
     if not fields and _measured(reading) and not is_counted and not asks & {"frequency", "levels"}:
         fields = _measured(reading)
+    if not fields and reading.by and asks & {"summary", "frequency", "cross"}:
+        fields = [reading.by.pop()]
     if not fields:
         return _counts_without_asking(reading)
     if "duplicates" in asks:
@@ -362,9 +380,6 @@ def _distributions(reading: Reading) -> list[Errand]:
 
 def _counts_without_asking(reading: Reading) -> list[Errand]:
     """`subjects by treatment`, `frequency of headache`."""
-    nouns = reading.kinds(Role.NOUN) + reading.kinds(Role.DOMAIN)
-    if not (nouns or reading.conditions or reading.by):
-        raise NotUnderstood("nothing")
     unit = unit_of(reading) if reading.kinds(Role.NOUN) else None
     if "levels" in reading.asks and not reading.kinds(Role.NOUN) and (topic := _topic(reading)):
         return [_levels(reading, topic)]
@@ -386,6 +401,7 @@ def _selection(
     part: Sequence[Condition] | None = None,
     whole: Sequence[Condition] = (),
     listing: bool = False,
+    ranking: bool = False,
 ) -> Json:
     """The arguments that pick rows. `whole` is what a percentage is taken of."""
     part = reading.conditions if part is None else part
@@ -399,7 +415,8 @@ def _selection(
         having = having or (">= 1" if listing and name != "adsl" else "")
     else:
         _allow(reading, Role.TIMES)
-        require_own_records(reading) if any(map(of_record, reading.terms)) else None
+        if not ranking:
+            require_own_records(reading)
     if having:
         if name == "adsl" or (whole and any(condition.of_subject for condition in part)):
             raise NotUnderstood("events")

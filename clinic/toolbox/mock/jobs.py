@@ -3,9 +3,8 @@
 import re
 
 from clinic.agent.actions import Call
-from clinic.toolbox.mock.grammar import Reading
 from clinic.toolbox.mock.intents import Errand
-from clinic.toolbox.mock.terms import Field, NotUnderstood, Role, Word
+from clinic.toolbox.mock.terms import Field, NotUnderstood, Reading, Role, Word
 from clinic.toolbox.plans import check_dataset, check_study
 from clinic.toolbox.workspace import Workspace
 
@@ -89,11 +88,11 @@ def study_errands(reading: Reading, names_dataset: bool) -> list[Errand]:
         args = {"variable": reading.fields[0].name} if reading.fields else {}
         shown = ("subjects",) if "subjects" in unit else ("datasets", "size")
         return [Errand(Call("list_datasets", args), shown)]
-    is_comparison = "sides" in asks or (
-        "compare" in asks and not (reading.by or reading.conditions)
-    )
-    if is_comparison:
-        _require_plain(reading, "compare", "sides", "count", "list", "check", "variables")
+    compares = asks & {"compare", "differences"} and not (reading.by or reading.conditions)
+    if compares or "sides" in asks:
+        _require_plain(
+            reading, "compare", "differences", "sides", "count", "list", "check", "variables"
+        )
         args = {"dataset": name} if names_dataset else {}
         return [Errand(Call("compare_datasets", args), ("all",))]
     if "check" in asks and not reading.kinds(Role.PRESENCE) and not _asks_for_missing(reading):
@@ -107,7 +106,8 @@ def study_errands(reading: Reading, names_dataset: bool) -> list[Errand]:
 
 
 def _asks_for_missing(reading: Reading) -> bool:
-    if reading.conditions and all(c.text.startswith("missing(") for c in reading.conditions):
+    gaps = reading.conditions and all(c.text.startswith("missing(") for c in reading.conditions)
+    if gaps or "duplicates" in reading.asks:
         reading.terms = [
             t for t in reading.terms if not (isinstance(t, Word) and t.kind == "check")
         ]
@@ -154,7 +154,8 @@ def dataset_errands(reading: Reading, names_dataset: bool) -> list[Errand]:
         names_dataset
         and not fields
         and _is_bare(reading)
-        and asks <= {"describe", "summary"}
+        and (asks & {"describe", "summary"} or not asks)
+        and asks <= {"describe", "summary", "show"}
         and not reading.kinds(Role.NOUN)
     ):
         shown = ("label", "records", "subjects", "variables", "keys", "attributes")

@@ -79,6 +79,9 @@ def _next(request: Request, errands: Sequence[Errand]) -> Action:
         if not step.ok:
             return Answer(_sayable(_failure(step, chinese), request.goal), declined=True)
         facts = list(_asked(errand, step.result.facts or ()))
+        given = {fact.about.get("statistic") for fact in step.result.facts or ()}
+        if call.tool == "summary_statistics" and "n" in given and not given >= {*errand.statistics}:
+            raise NotUnderstood("of_dates")
         if call.tool == "search_knowledge" and not facts:
             lacking = "spec" not in step.result.data["searched"] and "sources" in call.args
             return Answer(say("no_hits", chinese) + f" {say('no_spec', chinese)}" * lacking, True)
@@ -87,6 +90,10 @@ def _next(request: Request, errands: Sequence[Errand]) -> Action:
 
 
 def _asked(errand: Errand, facts: Sequence[Fact]) -> Iterator[Fact]:
+    """In the order in which they were asked for, and the cautions last."""
+    ranks = {statistic: rank for rank, statistic in enumerate(errand.statistics)}
+    if "all" not in ranks:
+        facts = sorted(facts, key=lambda f: ranks.get(f.about.get("statistic", ""), len(ranks)))
     for fact in facts:
         statistic, variable = fact.about.get("statistic"), fact.about.get("variable")
         wanted = statistic in errand.statistics or "all" in errand.statistics

@@ -2,21 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 
 from clinic.agent.actions import Call
-from clinic.errors import ClinicError, nearest
+from clinic.errors import ClinicError
 from clinic.toolbox.mock.atoms import atoms_of, normalized
-from clinic.toolbox.mock.grammar import Reading, read
+from clinic.toolbox.mock.grammar import read
 from clinic.toolbox.mock.intents import Errand, data_errands
-from clinic.toolbox.mock.jobs import dataset_errands, study_errands, worded_errands, without_saving
+from clinic.toolbox.mock.jobs import dataset_errands, study_errands, without_saving, worded_errands
 from clinic.toolbox.mock.phrasebook import phrasebook
 from clinic.toolbox.mock.terms import (
     VISITS,
     Condition,
     Field,
     NotUnderstood,
+    Reading,
     Role,
-    is_word,
 )
 from clinic.toolbox.mock.vocabulary import Vocabulary
 from clinic.toolbox.workspace import Workspace
@@ -25,6 +26,8 @@ MAX_QUESTION_CHARACTERS = 1_000
 #: A question that fits several datasets is answered for each, up to this many.
 MAX_DATASETS = 3
 
+_QUOTED = r"""'[^']*'|"[^"]*\""""
+_NEXT_QUESTION = r"(?i)[?。!](?!=)|(?<!vs)(?<!no)(?<=[\w)])\.\s+|,?\s+and\s+(?=how |what |which )"
 # Nearly every dataset has these, so they point to none.
 _COMMON = (*VISITS, "ABLFL", "ADT", "ADY", "ANL01FL", "DTYPE")
 
@@ -42,14 +45,35 @@ class Reader:
             raise NotUnderstood("long")
         question, saving = without_saving(question)
         return (
-            worded_errands(question, self.workspace) or self._read(normalized(question))
+            worded_errands(question, self.workspace) or self._each(normalized(question))
         ) + saving
+
+    def _each(self, text: str) -> list[Errand]:
+        """Several questions are answered only where no filter of one could be meant for another."""
+        quoted = re.sub(_QUOTED, lambda found: "_" * len(found[0]), text)
+        cuts = [
+            0,
+            *(at for found in re.finditer(_NEXT_QUESTION, quoted) for at in found.span()),
+            len(text),
+        ]
+        parts = [text[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True)]
+        parts = [part for part in parts if _says_something(part)]
+        if len(parts) < 2:
+            return self._read(parts[0]) if parts else self._read(text)
+        errands: list[Errand] = []
+        for part in parts:
+            last = errands[-1].call.args.get("dataset", "adsl") if errands else "adsl"
+            carried = last != "adsl" and not self.workspace.dataset_names(part)
+            errands += self._read(f"{part} in {last}" if carried else part)
+        if any({"where", "among", "having", "by"} & errand.call.args.keys() for errand in errands):
+            raise NotUnderstood("several")
+        return errands
 
     def _read(self, text: str) -> list[Errand]:
         catalog = self.workspace.catalog
         words = [atom.text.lower() for atom in atoms_of(text)]
         named = [word for word in dict.fromkeys(words) if word in catalog and word != "ae"]
-        for name in self.workspace.dataset_names(re.sub(r"""'[^']*'|"[^"]*\"""", "", text)):
+        for name in self.workspace.dataset_names(re.sub(_QUOTED, "", text)):
             if name not in catalog:
                 # The tool's refusal is the evidence, and holds the valid names.
                 return [Errand(Call("describe_dataset", {"dataset": name}))]
@@ -94,7 +118,7 @@ class Reader:
         if errands := study_errands(reading, meant) or dataset_errands(reading, meant):
             return errands
         if not (meant or _points_here(reading)):
-            raise NotUnderstood("which_dataset", weight=-1 if name != "adsl" else 0)
+            raise NotUnderstood("which_dataset", weight=0)
         return data_errands(reading)
 
     def _nearest_failure(self, failures: list[NotUnderstood], named: list[str]) -> NotUnderstood:
@@ -103,10 +127,20 @@ class Reader:
             return NotUnderstood("absent_from", failure.words[0], named[-1].upper())
         if failure.reason == "unknown" and len(failure.words) == 1:
             names = [name for words in self._vocabularies.values() for name in words.names]
-            close = nearest(failure.words[0], names) if failure.words[0].isupper() else []
+            close = get_close_matches(failure.words[0], names, cutoff=0.8)
             if close and not re.search(r"\d", close[0]):
                 return NotUnderstood("misspelt", failure.words[0], close[0])
         return failure
+
+
+def _says_something(text: str) -> bool:
+    """`Thanks` does not."""
+    atoms, at = atoms_of(text), 0
+    while (found := next(phrasebook().words.at(atoms, at), None)) and found[1][
+        0
+    ].role is Role.FILLER:
+        at = found[0]
+    return at < len(atoms)
 
 
 def _points_here(reading: Reading) -> bool:
@@ -123,8 +157,7 @@ def _points_here(reading: Reading) -> bool:
     if reading.vocabulary.name in ("adsl", "dm"):
         return bool(fields) or "records" not in reading.kinds(Role.NOUN)
     own = [field for field in fields if field.twin is None]
-    is_listed = any(is_word(term, Role.NOUN) for term in reading.terms)
-    return any(field.name not in _COMMON or not is_listed for field in own)
+    return any(field.name not in _COMMON or field in reading.fields for field in own)
 
 
 def _one_at_a_time(text: str, named: list[str]) -> list[str]:

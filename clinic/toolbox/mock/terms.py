@@ -1,17 +1,23 @@
 """What the phrases of a question stand for."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
+from typing import TYPE_CHECKING
 
 from clinic.datasets.dataset import Variable
 from clinic.datasets.values import Value, VarType, show
+
+if TYPE_CHECKING:
+    from clinic.toolbox.mock.vocabulary import Vocabulary
 
 VISITS = ("AVISIT", "VISIT", "AVISITN", "VISITNUM")
 PARAMETERS = ("PARAMCD", "PARAM", "PARAMN")
 #: The variables that name an occurrence, best first.
 TOPICS = ("AEDECOD", "CMDECOD", "MHDECOD", "AETERM", "CMTRT", "MHTERM", "AEBODSYS", "AESOC")
 REASONS = ("DCSREAS", "DCREASCD", "DCDECOD", "DCTREAS")
+CHANGES = ("CHG", "PCHG")
+POPULATIONS = r"(SAF|ITT|EFF|FAS|PP\w*|RAND|ENRL|COMP\w+)FL"
 TREATMENTS = r"TRT(\d\d)?[AP]|(ACT)?ARM"
 
 
@@ -53,10 +59,10 @@ class Role(StrEnum):
     TIMES = auto()
 
 
-class NotUnderstood(Exception):  # noqa: N818
+class NotUnderstood(Exception):
     """Why a question gets no answer: a key of `wording.toml`, and the words that fill it."""
 
-    def __init__(self, reason: str, *words: str, weight: int = 0) -> None:
+    def __init__(self, reason: str, *words: str, weight: int = -3) -> None:
         super().__init__(reason)
         self.reason = reason
         self.words = words
@@ -156,6 +162,41 @@ class Condition:
 
 
 Term = Word | Field | Condition
+
+
+@dataclass
+class Reading:
+    vocabulary: "Vocabulary"
+    #: In the question's order. Those that group the answer are not among them.
+    terms: list[Term]
+    by: list[Field] = field(default_factory=list)
+    text: str = ""
+
+    @property
+    def fields(self) -> list[Field]:
+        """The variables that are neither in a condition nor group the answer."""
+        return list(dict.fromkeys(term for term in self.terms if isinstance(term, Field)))
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return [term for term in self.terms if isinstance(term, Condition)]
+
+    @property
+    def asks(self) -> set[str]:
+        return set(self.kinds(Role.ASK))
+
+    def kinds(self, role: Role) -> list[str]:
+        return [term.kind for term in self.terms if isinstance(term, Word) and term.role is role]
+
+    def place(self, role: Role, *kinds: str) -> int | None:
+        return next((i for i, t in enumerate(self.terms) if is_word(t, role, *kinds)), None)
+
+    def condition_on(self, *names: str) -> Condition | None:
+        return next((c for c in self.conditions if c.name in names), None)
+
+
+def neighbour(terms: list[Term], at: int) -> Term | None:
+    return terms[at] if 0 <= at < len(terms) else None
 
 
 def is_word(term: Term | None, role: Role, *kinds: str) -> bool:

@@ -3,16 +3,19 @@
 import re
 from itertools import takewhile
 
-from clinic.toolbox.mock.grammar import Reading, is_scoped, neighbour
+from clinic.toolbox.mock.grammar import is_scoped
 from clinic.toolbox.mock.terms import (
+    POPULATIONS,
     TOPICS,
     TREATMENTS,
     Condition,
     NotUnderstood,
+    Reading,
     Role,
     Term,
     Word,
     is_word,
+    neighbour,
     of_record,
     text_of,
 )
@@ -20,7 +23,6 @@ from clinic.toolbox.mock.terms import (
 SUBJECTS, RECORDS = "subjects", "records"
 
 _COUNTING = ("count", "percent", "top", "frequency", "list", "show")
-_POPULATIONS = r"(SAF|ITT|EFF|FAS|PP\w*|RAND|ENRL)FL"
 
 
 def unit_of(reading: Reading) -> str | None:
@@ -42,7 +44,7 @@ def unit_of(reading: Reading) -> str | None:
     if nouns := _nouns(head):
         others = _nouns(list(takewhile(_is_in_head, following[1:])))
         both = is_word(neighbour(following, 0), Role.JOIN) and others and others[-1] != nouns[-1]
-        return None if both else nouns[-1]
+        return None if both or nouns[-1] == "cases" else nouns[-1]
     conditions = [term for term in head if isinstance(term, Condition)]
     if conditions and all(condition.of_subject for condition in conditions):
         return SUBJECTS if not _nouns(terms[:start]) else _nouns(terms[:start])[-1]
@@ -75,7 +77,7 @@ def _unit_before(terms: list[Term], is_share: bool) -> str | None:
     had = any(is_word(term, Role.VERB, "have") or is_word(term, Role.WITHOUT) for term in terms)
     if had and nouns[-1:] != [SUBJECTS]:
         return SUBJECTS if is_share else None
-    return nouns[-1] if nouns else None
+    return nouns[-1] if nouns and nouns[-1] != "cases" else None
 
 
 def require_one_event(reading: Reading) -> None:
@@ -165,11 +167,14 @@ def _predicate(terms: list[Term]) -> int | None:
         if not said or is_word(last, Role.JOIN) or (first and not is_word(last, Role.ASK)):
             continue
         is_verb = isinstance(term, Condition) and term.is_outcome and not is_scoped(terms, at)
-        if is_verb and not (
-            is_word(last, Role.VERB) or is_word(neighbour(terms, at + 1), Role.NOUN)
+        if (
+            (
+                is_verb
+                and not (is_word(last, Role.VERB) or is_word(neighbour(terms, at + 1), Role.NOUN))
+            )
+            or is_word(term, Role.VERB, "be", "have", "who")
+            or is_word(term, Role.WITHOUT)
         ):
-            verbs.append(at)
-        elif is_word(term, Role.VERB, "be", "have", "who") or is_word(term, Role.WITHOUT):
             verbs.append(at)
         elif is_word(term, Role.VERB, "with"):
             withs.append(at)
@@ -184,7 +189,7 @@ def _unmarked(terms: list[Term], places: list[int], events: list[int]) -> list[i
         return places
     nouns = [at for at, term in enumerate(terms) if is_word(term, Role.NOUN, SUBJECTS)]
     later = [at for at in places if nouns and at > nouns[0]]
-    settings = f"{TREATMENTS}|{_POPULATIONS}"
+    settings = f"{TREATMENTS}|{POPULATIONS}"
     part = later or [at for at in places if not re.fullmatch(settings, text_of(terms[at]))]
     joined = all(is_word(terms[at - 1], Role.JOIN, "and") for at in part[1:])
     if not part or not joined:

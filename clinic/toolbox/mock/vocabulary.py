@@ -36,7 +36,7 @@ class Vocabulary:
         self.name = name
         self.dataset = workspace.open(name)
         self.adsl = workspace.adsl if "USUBJID" in self.dataset else None
-        self._homes = {key: self.adsl for key in self.adsl.names} if self.adsl else {}
+        self._homes = dict.fromkeys(self.adsl.names, self.adsl) if self.adsl else {}
         self._homes |= dict.fromkeys(self.dataset.names, self.dataset)
         self._fields: dict[str, Field] = {}
         self._values: dict[str, Phrases[Value]] = {}
@@ -109,7 +109,8 @@ class Vocabulary:
             assert field is not None
             for label in (field.label, standard and standard.label):
                 for text in _label_wordings(label or ""):
-                    labels.add(text, field)
+                    if not field.is_flag or "Flag" in text:
+                        labels.add(text, field)
         return labels
 
     @cached_property
@@ -117,8 +118,11 @@ class Vocabulary:
         """Flags by what their labels call them: `Completers of Week 24`."""
         populations: Phrases[Condition] = Phrases()
         for field in filter(None, map(self.field, self._homes)):
-            if field.is_flag and (found := re.fullmatch("(.+) Population Flag", field.label)):
-                populations.add(found[1], Condition.among(field, ("Y",)))
+            said = re.sub(r"( Population| Analysis| Record)?( Flag)?\??$", "", field.label)
+            if field.is_flag and not re.match(
+                "Subject|Did |Baseline$|Serious Event$|Analysis$", said
+            ):
+                populations.add(said, Condition.among(field, ("Y",)))
             if field.is_flag and (week := re.fullmatch(r"COMP(\d+)FL", field.name)):
                 for form in (
                     "completed week #",
@@ -145,6 +149,8 @@ class Vocabulary:
 
     def chosen(self, meanings: list[tuple[Field, Value]], text: str) -> Condition:
         """The condition that a bare value stands for, of those that it may."""
+        # The body system `cardiac disorders` is not the plural of the term `cardiac disorder`.
+        meanings = [m for m in meanings if show(m[1]).casefold() == text.casefold()] or meanings
         fields = list(dict.fromkeys(field for field, _ in meanings))
         treatment = self.first("TRTP", "TRTA", "TRT01P", "TRT01A", "ARM")
         order = [treatment.name if treatment else "", *_USUAL, *REASONS]

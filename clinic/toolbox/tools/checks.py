@@ -11,9 +11,9 @@ from clinic.qc.compare.result import Difference
 from clinic.qc.rules.catalogue import all_rules
 from clinic.qc.rules.run import check
 from clinic.qc.tables.check import check_table as recompute
+from clinic.report.answer import FOR_GROUP
 from clinic.report.compare import extent, headline
 from clinic.results import Json, RuleStatus, Verdict
-from clinic.report.answer import FOR_GROUP
 from clinic.toolbox.tools.selection import note_fact
 from clinic.toolbox.workspace import Workspace
 

@@ -36,6 +36,12 @@ _PARAMETERS = {
     ),
     "percent": {"type": "boolean", "description": "Also give the count as a percentage."},
     "top": {"type": "integer", "minimum": 1, "description": "Keep the most frequent values."},
+    "percentiles": {
+        "type": "array",
+        "items": {"type": "number", "minimum": 0, "maximum": 100},
+        "maxItems": 20,
+        "description": "Percentiles besides the quartiles.",
+    },
     "highest": _text("Show the rows where this variable is highest."),
     "lowest": _text("Show the rows where this variable is lowest."),
     "limit": {
@@ -79,6 +85,7 @@ def register_tools(registry: ToolRegistry, workspace: Workspace) -> None:
             "required": required.split(),
             "additionalProperties": False,
         }
+        more.setdefault("side_effect", "read")
         register = registry.tool(function.__name__, description, schema, output=output, **more)
         register(partial(function, workspace))
 
@@ -130,7 +137,7 @@ def register_tools(registry: ToolRegistry, workspace: Workspace) -> None:
         summaries.summary_statistics,
         "Give the mean, SD, median, quartiles and range of a numeric variable. Use it for averages.",
         "dataset variable",
-        "by where among having count",
+        "by where among having count percentiles",
         _object(dataset=_TEXT, variable=_TEXT, groups=_LIST, notes=_NAMES),
         cues=("mean", "median", "平均", "均值", "中位"),
     )

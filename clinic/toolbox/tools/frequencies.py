@@ -12,7 +12,7 @@ from clinic.expr import parse
 from clinic.expr.syntax import names_in
 from clinic.qc.stats import fixed, percent
 from clinic.results import Json, counted
-from clinic.toolbox.tools.selection import Group, Key, Selection
+from clinic.toolbox.tools.selection import Group, Key, Selection, checked_unit
 from clinic.toolbox.workspace import Workspace
 
 # Up to this many groups, one in which nothing was counted is shown with its zero.
@@ -42,7 +42,7 @@ def frequencies(
     percent: bool = False,
     top: int | None = None,
 ) -> ToolResult:
-    unit = "subjects" if having else count
+    unit = "subjects" if having else checked_unit(count)
     if percent and unit is None:
         raise ClinicError("A percentage needs `count`: is it of subjects or of records?")
     selection = Selection(workspace, dataset, where, among, having, unit == "subjects")
@@ -68,7 +68,7 @@ def frequencies(
     cells = [cell for cell in cells if id(cell.group) in kept]
     whole = [Group({}, (), selection.rows)]
     total = (_shares(selection, [], [], whole, unit) if percent else _cells(selection, whole))[0]
-    shown = [*cells, *[total] * (not (variable and percent or top))] if names else [total]
+    shown = [*cells, *[total] * (not ((variable and percent) or top))] if names else [total]
     facts = [fact for cell in shown for fact in _facts(selection, cell, unit)]
     if variable:
         about = {"statistic": "levels", "variable": variable.upper()}

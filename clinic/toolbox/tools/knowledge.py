@@ -14,6 +14,7 @@ from clinic.agent.tools import ToolResult
 from clinic.datasets.spec import Spec, VariableSpec
 from clinic.files import read_text
 from clinic.qc.rules.catalogue import all_rules
+from clinic.toolbox.tools.selection import note_fact
 from clinic.toolbox.workspace import Workspace
 
 #: From the sweep of `clinic eval --sweep`.
@@ -29,7 +30,8 @@ _MAX_TERMS = 30
 def search_knowledge(
     workspace: Workspace, query: str, sources: Sequence[str] = SOURCES
 ) -> ToolResult:
-    hits = search(workspace, query, sources)
+    every = search(workspace, query, sources)
+    hits = every[:MAX_HITS]
     found = [
         {"title": d.title, "text": d.text, "source": d.source, "score": hit.score}
         for hit in hits
@@ -39,6 +41,9 @@ def search_knowledge(
         Fact(d.id, d.text, f"{d.title} ({d.source})", about={"statistic": "hit"})
         for d in (hit.document for hit in hits)
     ]
+    if rest := [hit.document.title.partition(",")[0] for hit in every[MAX_HITS:]]:
+        more = ", ".join(rest[:_MAX_TERMS]) + ", and more" * (len(rest) > _MAX_TERMS)
+        facts.append(note_fact("search", 0, f"These also match: {more}."))
     searched = {_source(d) for d in _index(workspace, workspace.version()).documents} & {*sources}
     return ToolResult.success({"hits": found, "searched": sorted(searched)}, facts)
 
@@ -66,12 +71,16 @@ def search(
         return names & capitals <= set(re.findall(r"\w+", text, re.ASCII))
 
     asks_rules = re.search("(?i)rule|规则", query) is not None
-    best = sorted(
-        filter(is_apt, hits), key=lambda h: (_source(h.document) == "rules") != asks_rules
-    )
+
+    def rank(hit: Hit) -> tuple[bool, bool]:
+        # A variable of ADSL is derived there, and only copied elsewhere.
+        is_origin = bool(names) and hit.document.id.startswith("spec.adsl.")
+        return (_source(hit.document) == "rules") != asks_rules, not is_origin
+
+    best = sorted(filter(is_apt, hits), key=rank)
     # A variable that is copied to many datasets is told of once.
     different = {hit.document.text: hit for hit in reversed(best)}
-    return [hit for hit in best if different[hit.document.text] is hit][:MAX_HITS]
+    return [hit for hit in best if different[hit.document.text] is hit]
 
 
 def _source(document: Document) -> str:
@@ -96,8 +105,7 @@ def _glossary() -> dict[str, Any]:
 
 
 def _of_spec(spec: Spec) -> Iterator[Document]:
-    # ADSL first, since that is where a subject's variables are derived.
-    for dataset in sorted(spec.datasets.values(), key=lambda dataset: dataset.name != "ADSL"):
+    for dataset in spec.datasets.values():
         key = f"spec.{dataset.name.lower()}"
         keys = dataset.keys and f"Keys: {', '.join(dataset.keys)}"
         text = _sentences(

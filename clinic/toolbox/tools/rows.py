@@ -9,8 +9,8 @@ from clinic.datasets.values import VarType, show, to_json
 from clinic.errors import ClinicError
 from clinic.expr import parse
 from clinic.expr.syntax import names_in
-from clinic.results import Json
 from clinic.report.answer import FOR_GROUP
+from clinic.results import Json
 from clinic.toolbox.tools.selection import Selection
 from clinic.toolbox.workspace import Workspace
 

@@ -18,6 +18,7 @@ from clinic.report.answer import FOR_GROUP
 from clinic.toolbox.workspace import SUBJECT_IDS, Workspace
 
 MAX_GROUPS = 500
+UNITS = ("subjects", "records")
 
 
 _CODES = {"VISIT": "VISITNUM", "PARAMCD": "PARAMN"}
@@ -210,6 +211,12 @@ class Selection:
         if code not in home or key in SUBJECT_IDS:
             return {}
         return dict(reversed(zip_columns(home.columns([key, code])).values))  # type: ignore[arg-type]
+
+
+def checked_unit(count: str | None) -> str | None:
+    if count not in (None, *UNITS):
+        raise unknown_name("unit to count", str(count), UNITS)
+    return count
 
 
 def note_fact(name: str, index: int, note: str) -> Fact:

@@ -8,8 +8,8 @@ from clinic.datasets.dataset import Dataset
 from clinic.errors import ClinicError
 from clinic.qc.describe import describe
 from clinic.qc.stats import fixed
-from clinic.results import Json, counted
 from clinic.report.answer import FOR_GROUP
+from clinic.results import Json
 from clinic.toolbox.tools.selection import note_fact
 from clinic.toolbox.workspace import Workspace
 
@@ -31,8 +31,7 @@ def list_datasets(workspace: Workspace, variable: str = "") -> ToolResult:
     facts = [Fact("study.n_datasets", count, what, about={"statistic": "datasets"})]
     for entry in listed:
         name = entry["name"].lower()
-        size = f"{counted(entry['n_rows'], 'row')}, {counted(entry['n_variables'], 'variable')}"
-        text = size.replace(",", "").replace("rows", "rows,").replace("row ", "row, ")
+        text = f"rows {entry['n_rows']}, variables {entry['n_variables']}"
         about = {"dataset": name, "statistic": "size"}
         label = f"Size{FOR_GROUP}{entry['name']}" + f" ({entry['label']})" * bool(entry["label"])
         facts += [Fact(f"{name}.size", text, label, about=about), *_size_facts(name, entry)]

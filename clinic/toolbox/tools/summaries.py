@@ -11,9 +11,9 @@ from clinic.datasets.column import Column, zip_columns
 from clinic.datasets.dataset import Variable
 from clinic.datasets.values import Value, VarType, show
 from clinic.errors import ClinicError
-from clinic.qc.stats import Summary, fixed, summarize
+from clinic.qc.stats import Sample, fixed
 from clinic.results import Json
-from clinic.toolbox.tools.selection import Group, Selection
+from clinic.toolbox.tools.selection import Group, Selection, checked_unit
 from clinic.toolbox.workspace import Workspace
 
 #: Where subjects may not be singled out, a smaller group's statistics are their values.
@@ -48,6 +48,7 @@ def summary_statistics(
     among: str = "",
     having: str = "",
     count: str | None = None,
+    percentiles: Sequence[float] = (),
 ) -> ToolResult:
     selection = Selection(workspace, dataset, where, among, having)
     measured, column = selection.variable(variable), selection.column(variable)
@@ -55,9 +56,10 @@ def summary_statistics(
         raise ClinicError(f"{measured.key} is text, so it has no statistics. Use frequencies.")
     by = _with_parameter(selection, measured, [name.upper() for name in dict.fromkeys(by)])
     groups = selection.cut(selection.groups(by, selection.rows)) or [Group({}, (), [])]
-    unit = [] if count == "records" else _unit(selection, measured)
+    unit = [] if checked_unit(count) == "records" else _unit(selection, measured)
     if unit:
         groups = [replace(g, rows=_one_each(selection, unit, column, g.rows)) for g in groups]
+        selection.text += ", taken once for each subject"
     _caution(selection, measured, column, groups, bool(unit))
     facts: list[Fact] = []
     rows: list[Json] = []
@@ -66,7 +68,7 @@ def summary_statistics(
         if not workspace.subject_level and 0 < (selection.subjects(group.rows) or 0) < MIN_SUBJECTS:
             selection.notes.append("A group with very few subjects is withheld.")
             continue
-        statistics = _statistics(summarize(values), measured)
+        statistics = _statistics(Sample.of(values), measured, percentiles)
         rows.append({"values": group.values, **statistics})
         facts += _facts(selection, measured, group, statistics, _decimals(values))
     data = {
@@ -106,10 +108,7 @@ def _one_each(
     selection: Selection, unit: list[str], column: Column[Value], rows: Sequence[int]
 ) -> list[int]:
     same = zip_columns([selection.column(name).take(rows) for name in unit]).groups()
-    kept = [next((rows[i] for i in at if column[rows[i]] is not None), rows[at[0]]) for at in same]
-    if len(kept) < len(rows):
-        selection.notes.append("The value is repeated on a subject's records, so it is taken once.")
-    return kept
+    return [next((rows[i] for i in at if column[rows[i]] is not None), rows[at[0]]) for at in same]
 
 
 def _caution(
@@ -135,10 +134,10 @@ def _caution(
         notes.append("Censored times are included as they are: this is no survival estimate.")
 
 
-def _statistics(summary: Summary, measured: Variable) -> Json:
-    values = asdict(summary)
+def _statistics(sample: Sample, measured: Variable, percentiles: Sequence[float]) -> Json:
+    values = asdict(sample.summary())
     if measured.kind is None:
-        return values
+        return values | {f"p{percent:g}": sample.percentile(percent) for percent in percentiles}
     ends = {end: show(values[end], measured.kind) or None for end in ("min", "max")}
     return {name: values[name] for name in _OF_DATES} | ends
 
@@ -156,7 +155,8 @@ def _decimals(values: Column[Value]) -> int:
 def _facts(
     selection: Selection, measured: Variable, group: Group, statistics: Json, decimals: int
 ) -> Iterator[Fact]:
-    texts = {name: _text(statistics[name], _STATISTICS[name][1], decimals) for name in statistics}
+    kinds = {name: _STATISTICS.get(name, (f"Percentile {name[1:]}", 1)) for name in statistics}
+    texts = {name: _text(statistics[name], more, decimals) for name, (_, more) in kinds.items()}
     subject = _subject(selection, measured, group)
 
     def fact(name: str, value: float | str | None, what: str, text: str) -> Fact:
@@ -164,9 +164,8 @@ def _facts(
         key = f"{measured.key.lower()}.{name}"
         return selection.fact(key, value, f"{what} of {subject}", about, group, text)
 
-    for name, (what, _) in _STATISTICS.items():
-        if name in statistics:
-            yield fact(name, statistics[name], what, texts[name])
+    for name, (what, _) in kinds.items():
+        yield fact(name, statistics[name], what, texts[name])
     usual = ", ".join(f"{name} {texts[name]}" for name in _USUAL if name in texts)
     whole = usual + f", missing {texts['n_missing']}" * bool(statistics["n_missing"])
     yield fact("summary", whole, "Summary", "")
