@@ -4,8 +4,9 @@ import dataclasses
 import math
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum
+from functools import cache
 from pathlib import Path, PurePath
 from typing import Any, Literal, TypeVar, cast
 
@@ -17,19 +18,22 @@ T = TypeVar("T")
 MAX_TOML_BYTES = 4 * 2**20
 
 _SCALARS = {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false"}
+_hints = cache(typing.get_type_hints)
 
 
-def to_plain(value: object) -> Any:
+def to_plain(value: object, path: Callable[[PurePath], str] = str) -> Any:
     """Dataclasses, enums, paths and tuples as the dicts, text and lists that JSON holds."""
+    if type(value) in _SCALARS:
+        return value
     if isinstance(value, Enum):
         return value.value
     if dataclasses.is_dataclass(value):
-        return {f.name: to_plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
+        return {f.name: to_plain(getattr(value, f.name), path) for f in dataclasses.fields(value)}
     if isinstance(value, Mapping):
-        return {to_plain(key): to_plain(item) for key, item in value.items()}
+        return {to_plain(key, path): to_plain(item, path) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [to_plain(item) for item in value]
-    return str(value) if isinstance(value, PurePath) else value
+        return [to_plain(item, path) for item in value]
+    return path(value) if isinstance(value, PurePath) else value
 
 
 def from_plain(kind: type[T], data: object, source: str, folder: Path = Path()) -> T:
@@ -59,9 +63,9 @@ class _Builder:
     folder: Path
 
     def build(self, kind: Any, data: object, key: str) -> object:
-        origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-        if kind is Any or kind is object:
+        if kind is Any or kind is object or (type(data) is kind and kind in (str, int)):
             return data
+        origin, arguments = typing.get_origin(kind), typing.get_args(kind)
         if origin in (types.UnionType, typing.Union):
             return self._union(arguments, data, key)
         if origin is Literal:
@@ -120,7 +124,7 @@ class _Builder:
         ]
 
     def _record(self, kind: Any, table: Mapping[str, object], key: str) -> object:
-        hints = typing.get_type_hints(kind)
+        hints = _hints(kind)
         fields = {field.name: field for field in dataclasses.fields(kind) if field.init}
         for name in table:
             if name not in fields:

@@ -61,3 +61,13 @@ def emit(args: Namespace, as_json: Callable[[], Json], as_text: Callable[[], str
         print(json.dumps(as_json(), indent=2, allow_nan=False))
     else:
         print(as_text())
+
+
+def add_out(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="the evidence (default: clinic-out)"
+    )
+
+
+def out_folder(args: Namespace) -> Path:
+    return args.out or load_config(args).study.out

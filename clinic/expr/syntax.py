@@ -45,7 +45,13 @@ _KEYWORDS = {"and", "or", "not", "in", "is", "between", "contains", "if", "then"
 _COMPARISONS = ("=", "!=", "<", "<=", ">", ">=")
 _OR, _AND, _NOT, _COMPARE, _SUM, _PRODUCT, _SIGN, _POWER = range(1, 9)
 _BINDING = {
-    "or": _OR, "and": _AND, "+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "**": _POWER,
+    "or": _OR,
+    "and": _AND,
+    "+": _SUM,
+    "-": _SUM,
+    "*": _PRODUCT,
+    "/": _PRODUCT,
+    "**": _POWER,
     **dict.fromkeys((*_COMPARISONS, "in", "not", "is", "between", "contains"), _COMPARE),
 }
 _SUFFIX_KINDS = {"d": Kind.DATE, "dt": Kind.DATETIME, "t": Kind.TIME}

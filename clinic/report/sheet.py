@@ -11,13 +11,17 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 def write_sheet(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write rows under a header, with the BOM that tells Excel that the file is UTF-8."""
+    write_atomic(path, sheet_text(header, rows))
+
+
+def sheet_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Rows under a header, after the BOM that tells Excel that the file is UTF-8."""
     text = io.StringIO()
     text.write("\ufeff")
     writer = csv.writer(text)
     writer.writerow(map(_inert, header))
     writer.writerows(map(_inert, row) for row in rows)
-    write_atomic(path, text.getvalue())
+    return text.getvalue()
 
 
 def _inert(cell: object) -> object:

@@ -74,10 +74,18 @@ def _coding(term: str) -> dict[str, object]:
     organ, code = system.split()[0], 9_000_000 + list(_TERMS).index(term)
     system_code = 8_000_000 + [entry[0] for entry in _TERMS.values()].index(system)
     return {
-        **{"AELLT": term, "AELLTCD": code, "AEDECOD": term, "AEPTCD": code},
-        **{"AEHLT": f"{organ} SIGNS", "AEHLTCD": system_code + 200},
-        **{"AEHLGT": f"{organ} GROUP", "AEHLGTCD": system_code + 100},
-        **{"AEBODSYS": system, "AEBDSYCD": system_code, "AESOC": system, "AESOCCD": system_code},
+        "AELLT": term,
+        "AELLTCD": code,
+        "AEDECOD": term,
+        "AEPTCD": code,
+        "AEHLT": f"{organ} SIGNS",
+        "AEHLTCD": system_code + 200,
+        "AEHLGT": f"{organ} GROUP",
+        "AEHLGTCD": system_code + 100,
+        "AEBODSYS": system,
+        "AEBDSYCD": system_code,
+        "AESOC": system,
+        "AESOCCD": system_code,
     }
 
 

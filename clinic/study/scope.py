@@ -1,0 +1,93 @@
+"""What a run of `clinic qc` was given, kept so that `status` can look at the same things again."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
+from typing import Any
+
+from clinic.config import Config
+from clinic.records import from_plain, to_plain
+
+# The others bear on no result, and may hold secrets.
+_SECTIONS = (
+    "study",
+    "read",
+    "check",
+    "rules",
+    "compare",
+    "independence",
+    "pairs",
+    "logs",
+    "tables",
+)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Paths under `root` are kept relative to it, so a study can be moved with its evidence."""
+
+    #: From the output folder, if that lies under it; else absolute.
+    root: str
+    folder: str | None = None
+    settings_file: str | None = None
+    #: By section: what flags, variables or a calling program set otherwise than the file does.
+    overrides: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Places:
+    """A scope, as seen from where the output folder lies now."""
+
+    out: Path
+    scope: Scope
+
+    @staticmethod
+    def of(
+        config: Config, folder: Path | None, settings_file: Path | None, earlier: Scope | None
+    ) -> "Places":
+        out, here = config.study.out.resolve(), Path.cwd().resolve()
+        root = os.path.relpath(here, out) if out.is_relative_to(here) else str(here)
+        places = Places(out, Scope(earlier.root if earlier else root.replace(os.sep, "/")))
+        given, filed = places._plain(config), places._plain(Config.load(settings_file, {}))
+        overrides = {name: _changes(given[name], filed[name]) for name in _SECTIONS}
+        scope = Scope(
+            places.scope.root,
+            places.name(folder) if folder else None,
+            places.name(settings_file) if settings_file else None,
+            {name: value for name, value in overrides.items() if given[name] != filed[name]},
+        )
+        return Places(out, scope)
+
+    @property
+    def root(self) -> Path:
+        return Path(os.path.normpath(self.out / self.scope.root))
+
+    def name(self, path: PurePath) -> str:
+        """A path as the evidence keeps and shows it."""
+        whole = Path(os.path.abspath(path))
+        return (
+            whole.relative_to(self.root) if whole.is_relative_to(self.root) else whole
+        ).as_posix()
+
+    def path(self, name: str | None) -> Path | None:
+        return None if name is None else self.root / name
+
+    def config(self) -> Config:
+        """The settings file as it is now, under the overrides, with every path absolute."""
+        plain = self._plain(Config.load(self.path(self.scope.settings_file), {}))
+        for name, value in (self.scope.overrides or {}).items():
+            plain[name] = plain.get(name, {}) | value if isinstance(value, dict) else value
+        config = from_plain(Config, plain, "the settings of the last run", self.root)
+        return replace(config, study=replace(config.study, out=self.out))
+
+    def _plain(self, config: Config) -> dict[str, Any]:
+        plain = {name: to_plain(getattr(config, name), self.name) for name in _SECTIONS}
+        del plain["study"]["out"]
+        return plain
+
+
+def _changes(given: Any, filed: Any) -> Any:
+    if isinstance(given, dict):
+        return {key: value for key, value in given.items() if value != filed[key]}
+    return given
