@@ -11,6 +11,7 @@ from clinic.qc.independence.pair import run_pair
 from clinic.qc.independence.result import PRODUCTION, QC, side_name
 from clinic.report.pair import as_json, as_text
 from clinic.settings.independence import PairSettings
+from clinic.study.evidence import Folder
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -40,6 +41,8 @@ def run(args: Namespace) -> int:
     settings = config_path(args)
     folder = settings.parent if args.dataset and settings else Path()
     result = run_pair(pair, config, folder, args.keys)
+    if result.evidence:
+        Folder(config.study.out).vouch_for_pair(Path(result.evidence))
     emit(args, lambda: as_json(result), lambda: as_text(result))
     return result.verdict.exit_code
 

@@ -31,6 +31,7 @@ REPORT = "report.html"
 ITEM_FOLDERS = ("results", "differences")
 
 _AGAIN = "Restore it, or run clinic qc again."
+_PAIR_AGAIN = "Restore it, or run clinic pair again."
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ class Journal:
     begun: list[Mapping[str, str]] = field(default_factory=list)
     signatures: list[Signature] = field(default_factory=list)
     signed_files: dict[str, str] = field(default_factory=dict)
+    #: What `clinic pair` last saved of each pair.
+    pair_files: dict[str, str] = field(default_factory=dict)
 
     @property
     def evidence(self) -> str:
@@ -79,6 +82,8 @@ class Journal:
                 self.begun.append(part(dict[str, str], "files"))
             case "evidence" if self.begun:
                 self.published, self.begun = self.begun[-1], []
+            case "pair":
+                self.pair_files |= part(dict[str, str], "files")
             case "signature":
                 self.signatures.append(part(Signature, "signature"))
                 self.signed_files |= part(dict[str, str], "files")
@@ -129,6 +134,12 @@ class Folder:
         write_atomic(self.out / name, _encoded(content))
         return {name: sha256(content)}
 
+    def vouch_for_pair(self, path: Path) -> None:
+        """Put what `clinic pair` saved into the log. `clinic qc` relies on no other such file."""
+        with self.writing():
+            name = path.resolve().relative_to(self.out.resolve()).as_posix()
+            self.record("pair", files={name: file_digest(path)})
+
     def holds(self, files: Mapping[str, str]) -> bool:
         return all(self._digest(name) == digest for name, digest in files.items())
 
@@ -157,12 +168,13 @@ class Folder:
         if not problems:
             self._read_journal()
         journal = self.journal
-        files = {**journal.published, **journal.signed_files}
+        files = {**journal.published, **journal.signed_files, **journal.pair_files}
         for name, digest in files.items():
             found = self._digest(name)
             if found != digest and all(begun.get(name) != found for begun in journal.begun):
                 what = "changed since it was written" if found else "missing"
-                problems.append(f"{self.out / name}: {what}. {_AGAIN}")
+                cure = _PAIR_AGAIN if name in journal.pair_files else _AGAIN
+                problems.append(f"{self.out / name}: {what}. {cure}")
         unfinished = bool(journal.begun or (journal.scope and not journal.published))
         if unfinished:
             notes.append("The last run did not finish. Run clinic qc again.")

@@ -9,6 +9,7 @@ from pathlib import Path
 from clinic.config import Config, find_config
 from clinic.errors import ClinicError
 from clinic.files import StrPath
+from clinic.qc.independence.evidence import evidence_path
 from clinic.qc.overview import Detail, Item, Overview, StudyResult
 from clinic.qc.rules.run import validate
 from clinic.records import to_plain
@@ -109,7 +110,9 @@ class _Run:
         for job in agenda.jobs():
             self.items[job.item.name] = job.item
             stored = output.journal.done.get(job.key)
-            if stored and output.holds(stored):
+            if doubt := _unvouched(job, output):
+                self.items[job.item.name] = replace(job.item, error=doubt)
+            elif stored and output.holds(stored):
                 self._take(job, stored)
             elif not job.item.error:
                 self.todo[job.item.name] = job
@@ -125,7 +128,10 @@ class _Run:
 
         registry = ToolRegistry()
         description = "Do one item of a study's QC. Use it when the item is not current."
-        register = registry.tool(_TOOL, description, _ARGUMENTS, output={"type": "object"})
+        # What it stores is named by its inputs' hashes, so doing it twice changes nothing.
+        register = registry.tool(
+            _TOOL, description, _ARGUMENTS, output={"type": "object"}, side_effect="read"
+        )
         register(partial(perform, self.config))
         # The largest first, so that none is left to run alone at the end.
         ordered = sorted(self.todo.values(), key=_size, reverse=True)
@@ -155,6 +161,17 @@ class _Run:
     def _take(self, job: Job, files: Mapping[str, str]) -> None:
         name = job.item.name
         self.items[name], self.details[name] = finished(job, dict(files), self.output.out)
+
+
+def _unvouched(job: Job, output: Folder) -> str:
+    """A file that says two programs were independent counts only as `clinic pair` left it."""
+    path = evidence_path(output.out, job.pair.dataset) if job.pair else None
+    if path is None or path not in job.inputs:
+        return ""
+    name = path.relative_to(output.out).as_posix()
+    if output.holds({name: output.journal.pair_files.get(name, "")}):
+        return ""
+    return f"{name} is not as clinic pair left it in this folder. Run clinic pair again."
 
 
 def _size(job: Job) -> int:
