@@ -49,11 +49,14 @@ def as_text(result: CompareResult, n_examples: int | None = None) -> str:
         n_examples = 3 if len(shown) <= 4 else 1 if len(shown) <= 12 else 0
     lines = [_verdict_line(result)]
     if any(pair.unequal or pair.attributes for pair in result.datasets):
-        lines[0] += " Values: base | other."
+        lines[0] += f" Values: {' | '.join(result.datasets[0].sides)}."
     lines += [f"{d.grade:<8}  {visible(d.message)}" for d in result.one_sided]
     if result.not_double_programmed:
         lines.append(f"Not double-programmed: {visible(', '.join(result.not_double_programmed))}")
-    for pair in sorted(result.datasets, key=lambda pair: pair.grade.rank if pair.grade else 9):
+    # A dataset that only gained rows comes after one whose old records changed.
+    for pair in sorted(
+        result.datasets, key=lambda p: [d.rank[:2] for d in p.differences[:1]] or [(9, 0)]
+    ):
         lines += ["", *_dataset_lines(pair, n_examples)]
     return "\n".join(lines)
 
@@ -157,14 +160,14 @@ def _dataset_lines(pair: DatasetComparison, n_examples: int) -> Iterator[str]:
     yield visible(f"  {about}")
     main = [found for found in pair.differences if found.topic is not Topic.ATTRIBUTE]
     for found in main[:_MAX_LINES]:
-        yield from _difference_lines(found, n_examples)
+        yield from _difference_lines(found, pair.sides, n_examples)
     if len(main) > _MAX_LINES:
         yield f"  ... and {len(main) - _MAX_LINES:,} more. --csv writes them all."
     yield from (visible(f"  cosmetic  {line}") for line in _attribute_lines(pair.attributes))
     yield from (visible(f"  note      {note}") for note in _notes(pair))
 
 
-def _difference_lines(found: Difference, n_examples: int) -> Iterator[str]:
+def _difference_lines(found: Difference, sides: Sequence[str], n_examples: int) -> Iterator[str]:
     label = f"[{found.label}] " if found.kind and found.topic not in _ROW_TOPICS else ""
     size = extent(found)
     if found.topic in _ROW_TOPICS:  # The message has one of the two counts.
@@ -176,17 +179,17 @@ def _difference_lines(found: Difference, n_examples: int) -> Iterator[str]:
         line = " " * 11
     yield visible(f"{line} {_capital(more)}." if more else line)
     limit = min(n_examples, 1) if found.kind in _PLAIN_KINDS and n_examples <= 3 else n_examples
-    yield from grid(_example_rows(found.examples[:limit], found), indent=14)
+    yield from grid(_example_rows(found.examples[:limit], found, sides), indent=14)
 
 
-def _example_rows(examples: Sequence[RowExample], found: Difference) -> Iterator[list[str]]:
+def _example_rows(
+    examples: Sequence[RowExample], found: Difference, sides: Sequence[str]
+) -> Iterator[list[str]]:
     for example in examples:
         keys = ", ".join(f"{key}={value}" for key, value in example.keys.items())
         if not example.variable:
-            side, row = (
-                ("base", example.base_row) if example.base_row else ("other", example.other_row)
-            )
-            yield [keys, f"row {row:,} of {side}"]
+            side = sides[0] if example.base_row else sides[1]
+            yield [keys, f"row {example.base_row or example.other_row:,} of {side}"]
             continue
         name = [example.variable] if len(found.variables) > 1 else []
         yield [keys, *name, *_values(example.base, example.other)]

@@ -37,11 +37,13 @@ def compare(
     other_read: ReadSettings | None = None,
     spec: Spec | None = None,
     listing: Listing | None = None,
+    labels: tuple[str, str] = SIDES,
 ) -> CompareResult:
     """Compare by keys, and explain the differences. Each side is a file, a folder or a Dataset.
 
     `other_read` is for an other side that is not read as the base is. Without `spec`, a
     define.xml beside the data is used. `listing` is extended with a row for every difference.
+    `labels` are what the messages call the two sides.
     """
     settings = settings or CompareSettings()
     ours, theirs = _Side(base, read), _Side(other, other_read or read)
@@ -57,13 +59,19 @@ def compare(
                 break
             compared.append(
                 compare_pair(
-                    *datasets, wanted, name=pair.name, settings=settings, spec=spec, listing=listing
+                    *datasets,
+                    wanted,
+                    name=pair.name,
+                    settings=settings,
+                    spec=spec,
+                    listing=listing,
+                    labels=labels,
                 )
             )
     # In a folder, keys that suit some datasets leave the others to find their own.
     if refusals and all(refusals) and refusals[0]:
         raise refusals[0]
-    result = merge(pairs, compared, settings)
+    result = merge(pairs, compared, settings, labels)
     if listing is not None:
         listing += [(d.dataset, d.grade, d.label, *[""] * 6, d.message) for d in result.one_sided]
     return result

@@ -6,7 +6,9 @@ from enum import StrEnum
 
 from clinic.results import Grade, Verdict
 
+#: What messages call the two sides: by default, and in dual programming.
 SIDES = ("base", "other")
+PRODUCTION_QC = ("production", "QC")
 MAX_EXAMPLES = 5
 MAX_POINTS = 200
 
