@@ -45,9 +45,9 @@ def run(args: Namespace) -> int:
         path = args.state or run_path(study.out, state.rid)
         agent.run(" ".join(args.goal) or state.goal, state, save=path)
     if args.html:
-        from clinic.report.run_page import as_html
+        from clinic.report.run_page import run_page
 
-        write_atomic(args.html, as_html(state))
+        write_atomic(args.html, run_page(state))
     emit(args, lambda: as_json(state) | {"state": str(path)}, lambda: as_text(state))
     for line in _advice(state, path):
         print(line, file=sys.stderr)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
@@ -17,7 +18,7 @@ _ATOM = rf"""(?P<QUOTED>(?<![a-z0-9])'(?:[^']|'')*'d?(?![a-z])|"[^"]*"d?|“[^�
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
 _CHINESE_NUMBERS = "零 一 二 三 四 五 六 七 八 九 十 十一 十二"
 _PERIODS = {"周": "week", "天": "day", "个月": "month", "周期": "cycle"}
-_REWRITES = (
+_REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"(?<=[a-z])['’]s\b", " "),
     (r"\bcan['’]t\b|(?<=[a-z])n['’]t\b", " not"),
     (r"(?<=[a-z])-(?=[a-z])|(?<=\d)-(?=years?\b)", " "),
@@ -69,7 +70,7 @@ def normalized(text: str) -> str:
             parts[index],
         )
         for pattern, replacement in _REWRITES:
-            parts[index] = re.sub(pattern, replacement, parts[index], flags=re.IGNORECASE)  # type: ignore[call-overload]
+            parts[index] = re.sub(pattern, replacement, parts[index], flags=re.IGNORECASE)
     return "".join(parts)
 
 

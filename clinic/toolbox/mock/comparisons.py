@@ -232,7 +232,7 @@ class Comparisons:
         atom = self.atoms[at]
         if field.variable.kind:
             moment = moment_literal(atom.unquoted) if atom.shape is not Shape.WORD else None
-            return moment and (at + 1, f"'{show(moment.value, moment.kind)}'")
+            return (at + 1, f"'{show(moment.value, moment.kind)}'") if moment else None
         sign = "-" if atom.key == "-" else ""
         if self._shape(at := at + len(sign)) is not Shape.NUMBER:
             return None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from clinic.toolbox.mock.reading import Reading
 from clinic.toolbox.mock.terms import (
     CHANGES,
     PARAMETERS,
@@ -13,7 +14,6 @@ from clinic.toolbox.mock.terms import (
     Condition,
     Field,
     NotUnderstood,
-    Reading,
     Role,
     Term,
     is_word,

@@ -21,7 +21,7 @@ _HARMLESS = (Role.FILLER, Role.VERB, Role.SCOPE, Role.SCOPE_END, Role.JOIN)
 
 def foreign_errands(request: Request) -> list[Errand]:
     atoms, at = atoms_of(normalized(request.goal)), 0
-    kinds, names = set(), []
+    kinds, names = set[str](), list[str]()
     while at < len(atoms):
         atom = atoms[at]
         at, words = next(phrasebook().words.at(atoms, at), (at + 1, []))

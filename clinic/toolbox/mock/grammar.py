@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from clinic.toolbox.mock.doubts import doubts
+from clinic.toolbox.mock.reading import Reading
 from clinic.toolbox.mock.scanner import scan
 from clinic.toolbox.mock.terms import (
     CHANGES,
@@ -12,7 +13,6 @@ from clinic.toolbox.mock.terms import (
     Condition,
     Field,
     NotUnderstood,
-    Reading,
     Role,
     Term,
     Word,

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 from clinic.agent.actions import Call
 from clinic.results import Json
+from clinic.toolbox.mock.reading import Reading
 from clinic.toolbox.mock.terms import (
     PARAMETERS,
     TOPICS,
     Condition,
     Field,
     NotUnderstood,
-    Reading,
     Role,
+    Term,
     Word,
     is_word,
     names_parameter,
@@ -311,7 +312,7 @@ def _wants_rows(reading: Reading) -> bool:
     return bool(asks & {"list", "show"} or reading.conditions or reading.place(Role.WITHOUT))
 
 
-def _first_thing(reading: Reading) -> object:
+def _first_thing(reading: Reading) -> Term:
     return next(t for t in reading.terms if isinstance(t, Field) or is_word(t, Role.NOUN))
 
 

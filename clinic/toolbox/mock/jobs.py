@@ -4,13 +4,15 @@ import re
 
 from clinic.agent.actions import Call
 from clinic.toolbox.mock.intents import Errand
-from clinic.toolbox.mock.terms import Field, NotUnderstood, Reading, Role, Word
+from clinic.toolbox.mock.reading import Reading
+from clinic.toolbox.mock.terms import Field, NotUnderstood, Role, Word
 from clinic.toolbox.plans import check_dataset, check_study
 from clinic.toolbox.workspace import Workspace
 
 _DERIVATION = (
     r"\b(derived?|derivation|calculated|computed|defined|algorithm|come from|comes from|origin"
-    r"|imputed|created|populated from)\b|如何(派生|衍生|计算|定义|得到)|怎么(派生|衍生|算|计算|定义|来|得到)|派生|衍生|推导|算法|来源"
+    r"|imputed|created|populated from)\b|如何(派生|衍生|计算|定义|得到)"
+    r"|怎么(派生|衍生|算|计算|定义|来|得到)|派生|衍生|推导|算法|来源"
 )
 _EXPLANATION = (
     r"\b(search|explain|definition|define|meaning|stands? for|code ?list|controlled terms?|rules?"
@@ -24,18 +26,23 @@ _NOT_A_SEARCH = (
 _SAVE = (
     r"[\s,，;]*(?:(?:and then|and|then|并且?|然后)\s*)?"
     r"(?:(?:save|write)(?: (?:it|this|the results?|the findings))?(?: (?:as|to|in))?"
-    r"(?: (?:a|the))?(?: report)?(?: (?:as|to|called|named))?|(?:把|将)?(?:结果)?保存(?:结果)?(?:为|成|到)?(?:报告)?为?)"
+    r"(?: (?:a|the))?(?: report)?(?: (?:as|to|called|named))?"
+    r"|(?:把|将)?(?:结果)?保存(?:结果)?(?:为|成|到)?(?:报告)?为?)"
     r"\s*(?!report\b)([\w-]+)?(?:\.md)?[.。\s]*$"
 )
 _QUERY = (
     r"\s*(?:please |请)?(?:(?:add|raise|log|open|file|create) (?:a |an )?(?:new |data )?query"
-    r"(?: (?:to|in) the (?:query )?log)?\s*(?:on|for|about|against|to)?|[对给为])\s*(?P<dataset>[a-z]\w*)"
-    r"(?:[ .](?!subject)(?P<variable>[a-z]\w*))?(?:,? ?(?:for )?(?:subject|受试者) ?(?P<subject>[\w-]+?))?"
+    r"(?: (?:to|in) the (?:query )?log)?\s*(?:on|for|about|against|to)?|[对给为])"
+    r"\s*(?P<dataset>[a-z]\w*)"
+    r"(?:[ .](?!subject)(?P<variable>[a-z]\w*))?"
+    r"(?:,? ?(?:for )?(?:subject|受试者) ?(?P<subject>[\w-]+?))?"
     r"\s*(?:(?:添加|提出|记录|发)(?:一?[条个])?(?:数据)?(?:质疑|疑问))?\s*[:：]\s*(?P<text>.+)"
 )
 _TABLE = (
-    r"\s*(?:please |请)?(?:check|qc|verify|validate|recompute|检查|核对|核查)\s*(?:the |all (?:the )?|所有)?"
-    r"(?:(?:tables?|表格?)\s*(?P<after>[\w.-]*?)|(?P<before>[\w.-]+?) ?(?:table|表格?|\.rtf))(?:\.rtf)?[.。?\s]*"
+    r"\s*(?:please |请)?(?:check|qc|verify|validate|recompute|检查|核对|核查)"
+    r"\s*(?:the |all (?:the )?|所有)?"
+    r"(?:(?:tables?|表格?)\s*(?P<after>[\w.-]*?)|(?P<before>[\w.-]+?) ?(?:table|表格?|\.rtf))"
+    r"(?:\.rtf)?[.。?\s]*"
 )
 
 
@@ -98,10 +105,8 @@ def study_errands(reading: Reading, names_dataset: bool) -> list[Errand]:
     if "check" in asks and not reading.kinds(Role.PRESENCE) and not _asks_for_missing(reading):
         _require_plain(reading, "check", "count", "list", "describe", "summary")
         tasks = check_dataset(name).tasks if names_dataset else check_study().tasks
-        shown = {"describe_dataset": ("records", "subjects"), "run_qc_checks": ("all",)}
-        return [
-            Errand(Call(task.tool, dict(task.args)), shown.get(task.tool, ())) for task in tasks
-        ]
+        told = {"describe_dataset": ("records", "subjects"), "run_qc_checks": ("all",)}
+        return [Errand(Call(task.tool, dict(task.args)), told.get(task.tool, ())) for task in tasks]
     return []
 
 

@@ -11,12 +11,12 @@ from clinic.toolbox.mock.grammar import read
 from clinic.toolbox.mock.intents import Errand, data_errands
 from clinic.toolbox.mock.jobs import dataset_errands, study_errands, without_saving, worded_errands
 from clinic.toolbox.mock.phrasebook import phrasebook
+from clinic.toolbox.mock.reading import Reading
 from clinic.toolbox.mock.terms import (
     VISITS,
     Condition,
     Field,
     NotUnderstood,
-    Reading,
     Role,
 )
 from clinic.toolbox.mock.vocabulary import Vocabulary

@@ -4,13 +4,13 @@ import re
 from itertools import takewhile
 
 from clinic.toolbox.mock.grammar import is_scoped
+from clinic.toolbox.mock.reading import Reading
 from clinic.toolbox.mock.terms import (
     POPULATIONS,
     TOPICS,
     TREATMENTS,
     Condition,
     NotUnderstood,
-    Reading,
     Role,
     Term,
     Word,
@@ -109,8 +109,8 @@ def require_own_records(reading: Reading) -> None:
         picks = [t for t in beside if isinstance(t, Condition) and not t.of_subject]
         if is_people and any(not c.name.startswith(("BASE", "BNRIND")) for c in picks):
             raise NotUnderstood("events")
-    if (at := reading.place(Role.WITHOUT)) is not None:
-        raise NotUnderstood("placed", text_of(terms[at]))
+    if (denial := reading.place(Role.WITHOUT)) is not None:
+        raise NotUnderstood("placed", text_of(terms[denial]))
 
 
 def _is_event(term: Term) -> bool:

@@ -45,7 +45,7 @@ class Vocabulary:
         key = name.upper()
         if key in self._homes and key not in self._fields:
             home = self._homes[key]
-            twin = key if self.name == "adsl" else self.adsl and self.workspace.twin(key)
+            twin = self.workspace.twin(key) if self.adsl or self.name == "adsl" else None
             self._fields[key] = Field(home.variable(key), self.workspace.label(home, key), twin)
         return self._fields.get(key)
 
@@ -188,7 +188,7 @@ def _wordings(name: str, text: str) -> Iterator[str]:
     if name == "PARAM":
         yield re.sub(r"\s*\([^()]*\)\s*$", "", text)
     if re.fullmatch(TREATMENTS, name):
-        # `Xanomeline High Dose` is also `high dose`, `xanomeline high` and, with others, `xanomeline`.
+        # `Xanomeline High Dose` is also `high dose`, `xanomeline high` and `xanomeline`.
         words = text.split()
         for start in range(len(words)):
             for end in range(start + 1, len(words) + 1):

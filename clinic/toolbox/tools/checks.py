@@ -24,7 +24,7 @@ def run_qc_checks(workspace: Workspace, dataset: str = "") -> ToolResult:
     config = workspace.config
     result = check(workspace.catalog.path(dataset) if dataset else workspace.data, config=config)
     statements = {} if workspace.subject_level else {r.id: r for r in all_rules(config.rules)}
-    findings = [
+    findings: list[Json] = [
         {
             "rule": found.rule,
             "severity": found.severity,

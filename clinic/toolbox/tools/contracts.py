@@ -135,7 +135,7 @@ def register_tools(registry: ToolRegistry, workspace: Workspace) -> None:
     )
     add(
         summaries.summary_statistics,
-        "Give the mean, SD, median, quartiles and range of a numeric variable. Use it for averages.",
+        "Give the mean, SD, median, quartiles and range of a variable. Use it for averages.",
         "dataset variable",
         "by where among having count percentiles",
         _object(dataset=_TEXT, variable=_TEXT, groups=_LIST, notes=_NAMES),

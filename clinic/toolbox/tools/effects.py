@@ -38,8 +38,8 @@ def save_report(workspace: Workspace, name: str, text: str, idempotency_key: str
         raise ClinicError(f"{name!r} cannot name a report. Use letters, digits, - and _.")
     folder = _output_folder(workspace) / "reports"
     stamp = (
-        f"\n\n---\nWritten by an agent, and not QC evidence. Data version {workspace.version()[:12]}. "
-        f"Key {idempotency_key}.\n"
+        "\n\n---\nWritten by an agent, and not QC evidence. "
+        f"Data version {workspace.version()[:12]}. Key {idempotency_key}.\n"
     )
     with locked(folder / ".lock"):
         path, number = folder / f"{name}.md", 1

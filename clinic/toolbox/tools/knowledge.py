@@ -93,7 +93,7 @@ def _index(workspace: Workspace, version: str) -> Index:
     for number, path in enumerate(workspace.notes(), 1):
         documents += _of_note(path, number, workspace.config.read.encoding)
     for rule in all_rules(workspace.config.rules):
-        title = " ".join(filter(None, ("Rule", rule.id, rule.p21_id != rule.id and rule.p21_id)))
+        title = " ".join(filter(None, dict.fromkeys(("Rule", rule.id, rule.p21_id))))
         text = f"{rule.statement} {rule.note}".strip()
         documents.append(Document(f"rules.{rule.id.lower()}", title, text, rule.source))
     return Index(documents, THRESHOLD, _glossary()["glossary"], _glossary()["ignore"])

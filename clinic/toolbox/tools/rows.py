@@ -44,7 +44,9 @@ def look_up_rows(
         selection.notes.append(f"Only the first {len(shown)} of {len(rows):,} rows are shown.")
     filtered = [n for text in (where, among) if text.strip() for n in names_in(parse(text))]
     names = _variables(selection, [*variables, ranked], filtered, len(rows))
-    records = [{"row": row + 1, "values": _values(selection, names, row)} for row in shown]
+    records: list[Json] = [
+        {"row": row + 1, "values": _values(selection, names, row)} for row in shown
+    ]
     what = "Subjects" if selection.frame is selection.adsl else "Records"
     facts = [selection.fact("n_rows", len(selection.rows), what, {"statistic": "matches"})]
     heading = f"{'Highest' if highest else 'Lowest'} {ranked.upper()}" if ranked else "Listing"
@@ -72,9 +74,9 @@ def _ranked(selection: Selection, name: str, highest: bool, limit: int) -> list[
     column = selection.column(name)
     if selection.variable(name).type is VarType.CHAR:
         raise ClinicError(f"{name.upper()} is text, so it has no highest or lowest value.")
-    if "PARAMCD" in selection.frame and not selection.workspace.twin(name):
-        if len(selection.column("PARAMCD").take(selection.rows).values) > 1:
-            raise ClinicError("Values of different parameters cannot be ranked. Name a PARAMCD.")
+    of_parameter = "PARAMCD" in selection.frame and not selection.workspace.twin(name)
+    if of_parameter and len(selection.column("PARAMCD").take(selection.rows).values) > 1:
+        raise ClinicError("Values of different parameters cannot be ranked. Name a PARAMCD.")
     sign = -1 if highest else 1
     pairs = sorted((sign * v, row) for row in selection.rows if isinstance(v := column[row], float))
     return [row for value, row in pairs if value <= pairs[:limit][-1][0]]

@@ -20,7 +20,6 @@ from clinic.toolbox.workspace import SUBJECT_IDS, Workspace
 MAX_GROUPS = 500
 UNITS = ("subjects", "records")
 
-
 _CODES = {"VISIT": "VISITNUM", "PARAMCD": "PARAMN"}
 _SINGLES_OUT = r"\w*(SUBJID|SEQ|DTC)"
 
@@ -109,11 +108,13 @@ class Selection:
     def ordered(self, by: Sequence[str], groups: Sequence[Group]) -> list[Group]:
         ranks = [self._codes(name) for name in by]
 
-        def rank(group: Group) -> list[object]:
-            pairs = zip(ranks, group.key, strict=True)
-            return [(v is None, sort_key(codes.get(v)), sort_key(v)) for codes, v in pairs]
-
-        return sorted(groups, key=rank)  # type: ignore[arg-type]
+        return sorted(
+            groups,
+            key=lambda group: [
+                (value is None, sort_key(codes.get(value)), sort_key(value))
+                for codes, value in zip(ranks, group.key, strict=True)
+            ],
+        )
 
     def cut(self, groups: list[Group]) -> list[Group]:
         if len(groups) > MAX_GROUPS:
@@ -210,7 +211,8 @@ class Selection:
         code = _CODES.get(key, f"{key}N")
         if code not in home or key in SUBJECT_IDS:
             return {}
-        return dict(reversed(zip_columns(home.columns([key, code])).values))  # type: ignore[arg-type]
+        pairs = zip_columns(home.columns([key, code])).values
+        return {pair[0]: pair[1] for pair in reversed(pairs)}
 
 
 def checked_unit(count: str | None) -> str | None:
