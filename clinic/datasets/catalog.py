@@ -1,5 +1,6 @@
 """Dataset names and the files that they stand for. No path is ever built from a name."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
@@ -12,7 +13,10 @@ from clinic.results import digest_of
 from clinic.settings.read import ReadSettings
 
 # Formats in which people keep datasets, but which no reader here takes.
-_UNREAD = (".rds", ".rda", ".rdata", ".parquet", ".feather", ".sav", ".dta", ".cpt", ".gz", ".zip")
+_UNREAD = (
+    *(".rds", ".rda", ".rdata", ".parquet", ".feather", ".sav", ".dta", ".cpt"),
+    *(".xlsx", ".xls", ".gz", ".zip"),
+)
 
 _Stamp = tuple[int, int, int]
 
@@ -95,7 +99,7 @@ def _is_dataset(path: Path) -> bool:
 
 def _seems_adam(path: Path, known: Mapping[str, Path]) -> bool:
     name = path.name.lower().partition(".")[0]
-    return name.startswith("ad") and len(name) <= 8 and name != "adam" and name not in known
+    return re.fullmatch(r"ad(?!am$|.*spec).{,6}", name) is not None and name not in known
 
 
 def _choose(name: str, files: list[Path], format_: str | None) -> Path:

@@ -4,11 +4,13 @@ import csv
 import io
 import re
 from array import array
+from codecs import BOM_UTF8, lookup
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
 from clinic.datasets.column import Coder, Column, rows_of
+from clinic.datasets.csvextras import extra_line
 from clinic.datasets.csvlayout import QUOTED, Layout, find_layout
 from clinic.datasets.csvtypes import TextColumns
 from clinic.datasets.dataset import Dataset
@@ -21,10 +23,14 @@ MAX_LINE_CHARACTERS = 16 * 2**20
 
 _BLOCK_CHARACTERS = 2**15
 _SAMPLE_LINES = 200
+# R calls the copy of row 7 "7.1".
+_ROW_NUMBER = re.compile(r"\d[\d.]*").fullmatch
+_WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 
 
 def read_csv(path: Path, options: ReadOptions) -> Dataset:
     with reading(path) as raw:
+        _check_start(path, raw.peek(), options.encoding)
         stream = io.TextIOWrapper(raw, options.encoding or DEFAULT_ENCODING, newline="")
         try:
             sample = _sample(path, stream, _SAMPLE_LINES + (options.header_row or 0))
@@ -47,10 +53,23 @@ def read_csv(path: Path, options: ReadOptions) -> Dataset:
     ).dataset({})
 
 
+def _check_start(path: Path, start: bytes, encoding: str | None) -> None:
+    if start.startswith(_WORKBOOKS):
+        raise ClinicError(
+            f"{path}: an Excel workbook or an archive, whatever its name says. "
+            "Open it, and save it as CSV UTF-8."
+        )
+    if encoding and start.startswith(BOM_UTF8) and "utf-8" not in lookup(encoding).name:
+        raise ClinicError(
+            f"{path}: is marked as UTF-8, but the encoding is set to {encoding}. Leave --encoding "
+            "out, or set it for just the files that need it, under [read.paths]."
+        )
+
+
 def _sample(path: Path, stream: io.TextIOWrapper, n_lines: int) -> list[str]:
     lines: list[str] = []
     while len(lines) < n_lines and (line := stream.readline(MAX_LINE_CHARACTERS)):
-        if "\0" in line:
+        if "\0" in line and not lines:  # UTF-16 with no mark is valid UTF-8 too.
             raise UnicodeError
         if len(line) == MAX_LINE_CHARACTERS:
             raise ClinicError(
@@ -159,10 +178,11 @@ class _Body:
         if blank:
             kept = sorted(set(range(len(lines))).difference(blank))
             fields, lines = [field.take(kept) for field in fields], [lines[row] for row in kept]
-        self._check_names(fields, lines)
+        self._check_names(fields)
+        self._check_rows(fields, lines)
         return fields, lines
 
-    def _check_names(self, fields: list[Column[str]], lines: Sequence[int]) -> None:
+    def _check_names(self, fields: list[Column[str]]) -> None:
         names = self.layout.names
         header = f"{self.path} line {self.layout.header_lines}"
         seen: set[str] = set()
@@ -174,17 +194,28 @@ class _Body:
                 )
             seen.add(name.upper())
             # R and pandas write their row numbers first, under no name.
-            numbers = index == 0 and all(map(str.isdigit, field.values))
+            numbers = index == 0 and all(map(_ROW_NUMBER, field.values))
             if not name and not numbers and any(map(str.strip, field.values)):
                 raise ClinicError(
                     f"{header}: field {index + 1} holds values but has no name. Name it; "
                     "if this is not the header, give --header-row."
                 )
+
+    def _check_rows(self, fields: list[Column[str]], lines: Sequence[int]) -> None:
+        names = self.layout.names
         if len(names) > 1 and (again := self._rows_where(fields, names)):
             raise ClinicError(
                 f"{self.path} line {lines[again[0]]:,}: the header stands here again. "
                 "Were two files joined? Remove the line."
             )
+        if len(lines) > 1:
+            first, second, last = ([field[row] for field in fields] for row in (0, 1, -1))
+            if extra := extra_line(names, first, second, last):
+                row, what = extra
+                raise ClinicError(
+                    f"{self.path} line {lines[row]:,}: this looks like {what}, "
+                    "and not like a subject's data. Remove the line."
+                )
 
     @staticmethod
     def _rows_where(fields: list[Column[str]], cells: Sequence[str]) -> list[int]:

@@ -46,7 +46,7 @@ class _Record:
 
     @property
     def cells(self) -> list[str]:
-        return [cell.removeprefix(QUOTED).strip() for cell in self.marked]
+        return [cell.removeprefix(QUOTED).replace("\u200b", "").strip() for cell in self.marked]
 
     @property
     def filled(self) -> list[str]:
@@ -55,6 +55,10 @@ class _Record:
     @property
     def n_names(self) -> int:
         return sum(_NAME.fullmatch(cell) is not None for cell in self.cells)
+
+    @property
+    def names_subjects(self) -> bool:
+        return self.n_names == len(self.filled) and "USUBJID" in map(str.upper, self.cells)
 
 
 def find_layout(path: Path, lines: list[str], options: ReadOptions) -> Layout:
@@ -81,10 +85,10 @@ def find_layout(path: Path, lines: list[str], options: ReadOptions) -> Layout:
     needless = re.compile(rf'{QUOTED}[^"\r\n{re.escape(delimiter)}]+').fullmatch
     quoting = any(needless(cell) and cell != f"{QUOTED}NA" for cell in (*header.marked, *cells))
     quotes_text = quoting and bool(bare) and all(map(_BARE_IN_R.fullmatch, bare))
-    quoted = {
-        i for row in rows for i, cell in enumerate(row.marked) if quotes_text and needless(cell)
-    }
-    names = _names(path, header, rows, row_names=0 in quoted)
+    # readr's write_excel_csv2 quotes numbers too, and leaves only NA bare.
+    telling = quotes_text and bare != {"NA"}
+    quoted = {i for row in rows for i, cell in enumerate(row.marked) if telling and needless(cell)}
+    names = _names(path, header, rows, row_names=quotes_text)
     quotes_all = quoting and not bare
     return Layout(
         delimiter, spaced, header.last_line, names, quotes_text, quotes_all, frozenset(quoted)
@@ -129,9 +133,18 @@ def _header_index(path: Path, records: list[_Record]) -> int:
     header = top[index]
     n_filled = len(header.filled)
     numbers = sum(re.fullmatch(r"[-+]?\d[-\d.,:/]*", cell) is not None for cell in header.filled)
-    below = next((r for r in top[index + 1 : index + 3] if r.n_names == len(r.cells)), None)
-    if header.n_names < n_filled and below and "USUBJID" in map(str.upper, below.cells):
-        return top.index(below)
+    below = next((r for r in top[index + 1 : index + 3] if r.names_subjects), None)
+    if below and not header.names_subjects:
+        # A list of variables names USUBJID in one of its rows, and goes on with names.
+        after = top[top.index(below) + 1 :]
+        if header.n_names < n_filled or any(row.n_names < len(row.filled) for row in after[:1]):
+            return top.index(below)
+    if len(header.cells) == 1 and re.search(r'[,;\t|<{"]|://', header.cells[0]):
+        raise ClinicError(
+            f"{path} line {header.first_line:,}: {header.cells[0][:40]!r} is one field, and no "
+            "variable's name. Save the file with a comma, a semicolon or a tab between its "
+            "fields, and no quotes around whole lines."
+        )
     if numbers or (
         index and (header.n_names * 2 <= n_filled or (header is records[-1] and index > 3))
     ):

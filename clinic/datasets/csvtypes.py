@@ -11,11 +11,11 @@ from pathlib import Path
 from clinic.datasets.column import Column
 from clinic.datasets.csvlayout import QUOTED, Layout
 from clinic.datasets.dataset import Dataset, Memory, Variable
-from clinic.datasets.misfits import STRAY_TEXT, WRONG_TYPE, misfit_finding
+from clinic.datasets.misfits import MARKER_AS_TEXT, STRAY_TEXT, WRONG_TYPE, misfit_finding
 from clinic.datasets.spellings import Moment, NumberSpelling, parse_moment, parse_time
 from clinic.datasets.values import Kind, Special, Value, VarType, text_value
 from clinic.errors import ClinicError
-from clinic.results import Finding
+from clinic.results import Finding, Severity, digest_of
 from clinic.settings.read import ReadOptions
 
 # The variables of ADaM and SDTM that are character even where they hold only digits.
@@ -28,12 +28,14 @@ _STANDARD_TEXT = re.compile(
 )
 # Those that are numeric however many words stray into them.
 _STANDARD_NUMBER = re.compile(
-    r"A?AGE|AVAL|BASE|P?B?CHG|R2.+|ANR(LO|HI)|A\d+(LO|HI)|CNSR|ADURN|TRTDUR[DMY]?|.+DTM?|.*DY"
-    r"|(A|..|SRC)SEQ|(PARAM|AVISIT|ATPT|TRT(\d\d)?[PA])N|.+GR\d+N|.+FN|VISITNUM|..STRESN|APERIOD"
+    r"A?AGE|AVAL|BASE|P?B?CHG|R2.+|ANR(LO|HI)|A\d+(LO|HI)|CNSR|ADURN|TRTDUR[DMY]?|.+DTM?"
+    r"|(?!.*(STU|BO)DY).*DY|(A|..|SRC)SEQ|(PARAM|AVISIT|ATPT|TRT(\d\d)?[PA])N|.+GR\d+N|.+FN|VISITNUM|..STRESN|APERIOD"
 )
 _IDENTIFIER = re.compile(r"0\d+(\.\d+)?|[-+]?\d{16,}", re.ASCII)
 # From 1998 to 2064 in Excel, but after 2058 in SAS.
-_EXCEL_SERIAL = re.compile(r"(3[6-9]|[45][0-9])[0-9]{3}")
+_EXCEL_SERIAL = re.compile(r"(3[6-9]|[45][0-9])[0-9]{3}(\.[0-9]+)?")
+# As a count of days, 20240102 would lie in the year 57375.
+_PACKED_DATE = re.compile(r"(19|20)[0-9]{6}")
 _MISSING: dict[str, Value] = {"": None, ".": None, "NA": None, **{str(s): s for s in Special}}
 
 
@@ -62,7 +64,10 @@ class TextColumns:
             path=self.path,
             file_format="csv",
             encoding=(self.options.encoding or "utf-8").removesuffix("-sig"),
-            findings=tuple(finding for pair in typed for finding in self._findings(*pair)),
+            findings=(
+                *(finding for pair in typed for finding in self._findings(*pair)),
+                *self._markers_as_text(typed),
+            ),
         )
 
     def typed(self, name: str, declared: Variable | None) -> tuple[Variable, Column[Value]]:
@@ -99,6 +104,9 @@ class TextColumns:
         cells = list(map(str.strip, self.texts[name].values))
         parsed = self._spelling.parse_all(cells)
         kind = declared.kind if declared else None
+        if kind is Kind.DATE or name.upper().endswith("DT"):
+            packed = map(_PACKED_DATE.fullmatch, cells)
+            parsed = [None if date else number for date, number in zip(packed, parsed, strict=True)]
         n_numbers = len(parsed) - parsed.count(None)
         if any(cell not in _MISSING for cell in compress(cells, map(is_, parsed, repeat(None)))):
             other_kind, moments = self._moments(name, kind, cells, parsed)
@@ -126,13 +134,15 @@ class TextColumns:
         found = [moment for moment in moments if moment]
         if kind not in (Kind.DATE, Kind.DATETIME):
             # Excel and pandas write dates with a midnight, and R datetimes without theirs.
-            timed = any(m.seconds if key.endswith("DT") else m.seconds is not None for m in found)
+            timed = any(moment.seconds is not None for moment in found)
+            if key.endswith("DT"):
+                timed = 2 * sum(bool(moment.seconds) for moment in found) > len(found)
             kind = Kind.DATETIME if timed or key.endswith("DTM") else Kind.DATE
         short = next((c for c, m in zip(cells, moments, strict=True) if m and len(m.year) < 4), "")
         if short and key.endswith(("DT", "DTM", "DATE")):
             raise ClinicError(
                 f"{self._place(name, short)} has a year of two digits, which leaves its century "
-                "open. Export dates with four, as DATE9. and yyyy-mm-dd do."
+                "open. Export dates with four, as DATE9., DATETIME20. and yyyy-mm-dd do."
             )
         open_order = (c for c, m in zip(cells, moments, strict=True) if m and _is_open(m))
         example = next(open_order, None)
@@ -196,7 +206,7 @@ class TextColumns:
         return self._strays(variable, column) + self._serial_dates(variable, column)
 
     def _serial_dates(self, variable: Variable, column: Column[Value]) -> list[Finding]:
-        if not variable.key.endswith("DT"):
+        if not variable.key.endswith(("DT", "DTM")):
             return []
         written = next(raw for name, raw in self.texts.items() if name.upper() == variable.key)
         serials = {float(cell) for cell in written.values if _EXCEL_SERIAL.fullmatch(cell)}
@@ -207,7 +217,8 @@ class TextColumns:
             column,
             serials.__contains__,
             "holds counts of days that look like Excel's, which start in 1900 and not in 1960",
-            "Format the column as yyyy-mm-dd, and save it again.",
+            f"Format the column as yyyy-mm-dd{' hh:mm:ss' * variable.key.endswith('M')}, "
+            "and save it again.",
             self.lines,
         )
 
@@ -221,10 +232,30 @@ class TextColumns:
             variable.key,
             column,
             lambda value: isinstance(value, str),
-            f"holds {what}s, but also text that is no {what}",
+            f"should hold {what}s, but has text that is no {what}",
             "Correct it, or give --na if it stands for a missing value.",
             self.lines,
         )
+
+    def _markers_as_text(self, typed: Sequence[tuple[Variable, Column[Value]]]) -> list[Finding]:
+        """readr writes NA for all that is missing, and quotes no text to tell the two apart."""
+        if any("" in raw.values for raw in self.texts.values()):
+            return []
+        findings = []
+        for mark in sorted(({"."} if self.layout.quotes_text else {"NA", "."}) - self._na):
+            having = [variable for variable, _ in typed if mark in self.texts[variable.name].values]
+            names = tuple(variable.key for variable in having if variable.type is VarType.CHAR)
+            if names and (len(names) < len(having) or any(name.endswith("FL") for name in names)):
+                shown = ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
+                message = (
+                    f"{mark!r} is read as text in {shown}, but the file has no blank cell "
+                    f"and seems to write it for a missing value. Give --na {mark} if it does."
+                )
+                dataset, digest = self.path.stem.upper(), digest_of(MARKER_AS_TEXT, names)
+                findings.append(
+                    Finding(MARKER_AS_TEXT, Severity.NOTE, dataset, message, names, digest=digest)
+                )
+        return findings
 
 
 class _Typed(Memory):
@@ -254,8 +285,10 @@ def _mostly_numbers(key: str, raw: Column[str], values: list[Value]) -> bool:
     kinds = set(map(type, values))
     standard = _STANDARD_NUMBER.fullmatch(key) is not None
     if float not in kinds:
+        if str in kinds:  # Such as 12% in PCHG, or a date in a spelling that is not read.
+            return standard and any(re.match(r"[-+]?\d", cell) for cell in raw.values)
         # Only markers of missing: SAS's dot says numeric, but NA may be a word.
-        return str not in kinds and (standard or "NA" not in raw.values)
+        return standard or "NA" not in raw.values
     if str not in kinds or standard:
         return True
     counts = list(zip(values, raw.counts(), strict=True))

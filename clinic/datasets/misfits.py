@@ -9,6 +9,7 @@ from clinic.results import MAX_LISTED_ROWS, Example, Finding, Severity, counted,
 STRAY_TEXT = "READ001"
 WRONG_TYPE = "READ002"
 UNREAD_MEMBERS = "READ003"
+MARKER_AS_TEXT = "READ004"
 
 
 def misfit_finding(

@@ -14,12 +14,15 @@ _MONTHS = (
     *("AUGUST", "SEPTEMBER", "OCTOBER", "NOVEMBER", "DECEMBER"),
 )
 _MONTH_NUMBERS = {word: n for n, name in enumerate(_MONTHS, 1) for word in (name, name[:3])}
+_MONTH_NUMBERS["SEPT"] = 9  # As British Windows has it.
 _CLOCK = r"(?P<h>\d{1,2}):(?P<mi>[0-5]\d)(?::(?P<s>[0-5]\d(?:[.,]\d+)?))? ?(?P<half>[AP]M)?"
+_UTC = r"(?:Z|UTC|\+00:?(?:00)?)?"
 _DAYS = (
     r"(?P<y>\d{4})(?P<mark>[-/.])(?P<m>\d\d?)(?P=mark)(?P<d>\d\d?)",
     r"(?P<d>\d\d?)[- ]?(?P<m>[A-Z]{3,9})[- ]?(?P<y>\d{4}|\d\d)",
     r"(?P<m>[A-Z]{3,9}) (?P<d>\d\d?), (?P<y>\d{4})",
     r"(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)(?P=mark)(?P<y>\d{4}|\d\d)",
+    r"(?P<y>19\d\d|20\d\d)(?P<m>\d\d)(?P<d>\d\d)",
 )
 _ISO_DAY = re.compile(r"([0-9]{4})-(0[1-9]|1[0-2])-([0-9]{2})").fullmatch
 
@@ -87,7 +90,7 @@ def parse_moment(text: str) -> Moment | None:
     if iso := _ISO_DAY(text):  # The commonest by far.
         return Moment(iso[1], int(iso[3]), int(iso[2]), False, None)
     for day in _DAYS:
-        if match := re.fullmatch(f"{day}(?:[T :]{_CLOCK}(?:Z|UTC)?)?", text.upper(), re.ASCII):
+        if match := re.fullmatch(f"{day}(?:[T :]{_CLOCK}{_UTC})?", text.upper(), re.ASCII):
             parts = match.groupdict()
             seconds = _seconds(match) if parts["h"] else None
             if parts["h"] and (seconds is None or seconds > 86400):

@@ -40,9 +40,10 @@ def test_two_files_for_one_name_need_a_choice(folder):
 
 def test_what_cannot_be_read_is_not_passed_over(folder):
     (folder / "adae.json").touch()
-    (folder / "advs.rds").touch()
+    for name in ("advs.rds", "adeg.xlsx", "adsl.xlsx", "adamspec.xlsx"):
+        (folder / name).touch()
     catalog = Catalog.of(folder)
-    assert [path.name for path in catalog.unread] == ["advs.rds"]
+    assert [path.name for path in catalog.unread] == ["adeg.xlsx", "advs.rds"]
     with pytest.raises(ClinicError, match="empty"):
         catalog.open("adae")
 

@@ -62,6 +62,15 @@ SAVED = {
     '"2","S2",NA,2014-03-24,NA\n"3","S3",1.2e+03,NA,"b c"\n',
     "r table": '"USUBJID","AVAL","ADT","NOTE"\n"1","S1",1.5,2014-01-02,"a"\n'
     '"2","S2",NA,2014-03-24,NA\n"3","S3",1200,NA,"b c"\n',
+    "r's copied rows": '"","USUBJID","AVAL","ADT","NOTE"\n"1","S1",1.5,2014-01-02,"a"\n'
+    '"1.1","S2",NA,2014-03-24,NA\n"1.2","S3",1200,NA,"b c"\n',
+    "readr for excel": '"USUBJID";"AVAL";"ADT";"NOTE"\n"S1";"1,5";"2014-01-02";"a"\n'
+    '"S2";NA;"2014-03-24";NA\n"S3";"1200";NA;"b c"\n',
+    "pandas in utc": dated("2014-01-02 00:00:00+00:00", "2014-03-24 00:00:00+00:00"),
+    "packed dates": dated("20140102", "20140324"),
+    "short labels above names": "Subject,Value,Date,Note\n" + CLEAN,
+    "a title of two cells": "Study,ABC,,\n" + CLEAN,
+    "a pasted name": CLEAN.replace("AVAL", "\u200bAVAL\xa0"),
     "all quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
 }
 
@@ -111,7 +120,47 @@ def test_a_stray_word_is_a_finding_that_names_its_cell(read):
 
 def test_dates_saved_as_excels_serial_numbers_are_pointed_out(read):
     assert "Excel" in read("ADT\n45107\n").findings[0].message
+    assert "Excel" in read("ADTM\n45107.25\n").findings[0].message
     assert not read("ADT\n23191\n").findings
+
+
+def test_a_standard_number_does_not_turn_into_text_in_silence(read):
+    dataset = read("PCHG,ADT,STUDY\n12%,2014-01-02,1A\n-3%,2014-01-03 08:30,1A\n")
+    assert [(f.variables, f.rows) for f in dataset.findings] == [
+        (("PCHG",), (1, 2)),
+        (("ADT",), (2,)),
+    ]
+
+
+def test_a_marker_of_missing_that_is_read_as_text_is_pointed_out(read):
+    text = "AGE,DCSREAS\nNA,NA\n61,DEATH\n"
+    (note,) = read(text).findings
+    assert (note.severity, note.variables) == ("note", ("DCSREAS",))
+    assert "--na NA" in note.message
+    assert not read(text, na=("NA",)).findings
+    assert not read(text + "62,\n").findings
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ARM,N\nPlacebo,86\nTotal,86\n",
+        "DATASET,VARIABLE\nADSL,USUBJID\nADSL,AGE\n",
+        "USUBJID,AGE,SEX\nS1,old,F\nS2,61,M\n",
+        "USUBJID,AGE,SEX\n,,F\nS2,61,M\n",
+        "USUBJID,AGE,SEX\nS1,61,F\nS2,,\n",
+        "USUBJID,TERM\nS1,a\0\nS2,b\n",
+    ],
+)
+def test_odd_rows_are_still_data(read, text):
+    assert read(text).n_rows == 2
+
+
+def test_an_encoding_that_the_file_contradicts_is_refused(read, tmp_path):
+    read("\ufeff" + CLEAN)
+    assert cells(read_dataset(tmp_path / "adx.csv", "UTF8")) == VALUES
+    with pytest.raises(ClinicError, match="marked as UTF-8"):
+        read_dataset(tmp_path / "adx.csv", "cp1252")
 
 
 def test_a_column_of_words_and_digits_is_text(read):
@@ -160,6 +209,14 @@ def test_what_is_ambiguous_is_refused_with_its_cure(read, text, message, cure, v
         ("A,B\n1,2\nA,B\n", "line 3: the header stands here again"),
         ("A,ADT\n1,02-Jan-14\n", "line 2.*two digits"),
         ("\n\n", "empty"),
+        (CLEAN.replace("S1", "Subject ID,Value,Date,\nS1"), "line 2: .*labels or units"),
+        (CLEAN.replace("S1", ",kg,,\nS1"), "line 2: .*labels or units"),
+        (CLEAN + "Total,1201.5,,\n", "line 5: .*totals"),
+        (CLEAN + ",,,\nSource: adx.sas,,,\n", "line 6: .*a note"),
+        ('"A,B"\n"1,2"\n', "line 1: 'A,B' is one field"),
+        ('"A" "B"\n"x" 2\n', "line 1: .* is one field"),
+        ("<html><body>Not found</body></html>\n", "is one field"),
+        ("PK\3\4\x14\0", "Excel workbook"),
     ],
 )
 def test_damage_is_refused_with_its_place(read, text, message):
