@@ -17,13 +17,15 @@ from clinic.datasets.dataset import Dataset
 from clinic.qc.compare.pair import compare_pair
 from clinic.qc.compare.result import Difference
 from clinic.study.demo import make_study
-from evals.benchmarks.faults import FAULTS, NoPlaceError, Trial
+from evals.benchmarks.faults import FAULTS, Fault, NoPlaceError, Trial
+from evals.benchmarks.slips import SLIPS
 
 MAX_ROWS = 2000
+SETS = {"tuned": FAULTS + SLIPS, "slips": SLIPS}
 
 
 def measure(
-    datasets: Sequence[Dataset], n_trials: int, seed: int
+    datasets: Sequence[Dataset], faults: Sequence[Fault], n_trials: int, seed: int
 ) -> Iterator[tuple[str, str, str]]:
     """For each fault: its kind, `right`, `wrong` or `unexplained`, and what was said of it."""
     datasets = [dataset.take(range(min(dataset.n_rows, MAX_ROWS))) for dataset in datasets]
@@ -31,7 +33,7 @@ def measure(
     for number in range(n_trials):
         rand, index = Random(f"{seed}-{number}"), number % len(datasets)
         trial = Trial(datasets[index], keys[index], rand)
-        for fault in rand.sample(FAULTS, rand.randint(1, 3)):
+        for fault in rand.sample(faults, rand.randint(1, 3)):
             with suppress(NoPlaceError):
                 fault(trial)
         base, other = rand.sample(trial.sides(), 2)
@@ -55,6 +57,7 @@ def _outcome(kind: str, causes: Sequence[Difference]) -> str:
 def main() -> int:
     parser = ArgumentParser(prog="python -m evals.benchmarks.causes")
     parser.add_argument("--data", type=Path, help="a folder of datasets (default: the demo study)")
+    parser.add_argument("--faults", choices=SETS, default="tuned")
     parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--misses", action="store_true", help="print each fault that was missed")
@@ -65,7 +68,7 @@ def main() -> int:
     else:
         datasets = list(make_study(faults=False).production.values())
     counts: dict[str, Counter[str]] = {}
-    for kind, outcome, said in measure(datasets, args.trials, args.seed):
+    for kind, outcome, said in measure(datasets, SETS[args.faults], args.trials, args.seed):
         counts.setdefault(kind, Counter())[outcome] += 1
         if args.misses and outcome != "right":
             print(f"{outcome}: {kind}: {said}")

@@ -1,4 +1,4 @@
-"""Faults of known kinds, to be seeded into any dataset. Nothing here looks at how causes are found."""
+"""Faults of known kinds, to be seeded into any dataset."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -52,10 +52,13 @@ class Trial:
         if draw < whole:
             return range(n_rows)
         if draw < whole + scattered:
-            return self.rand.sample(range(n_rows), self.rand.randint(8, 40))
+            return self.some(self.rand.randint(8, 40))
         if not groups:
             raise NoPlaceError
         return self.rand.choice(self.dataset.column(groups[0]).groups())
+
+    def some(self, n_rows: int) -> list[int]:
+        return self.rand.sample(range(self.dataset.n_rows), min(n_rows, self.dataset.n_rows))
 
     def change(self, name: str, kind: str, rows: Sequence[int], how: Callable[[Any], Any]) -> None:
         cells = list(self.other[name])
@@ -74,20 +77,23 @@ class Trial:
         return [Dataset.from_columns(name, side, variables) for side in (self.base, self.other)]
 
 
-def _text(variable: Variable, _: list[Any]) -> bool:
+Fault = Callable[[Trial], None]
+
+
+def is_text(variable: Variable, _: list[Any]) -> bool:
     return variable.type is VarType.CHAR
 
 
-def _measure(variable: Variable, values: list[Any]) -> bool:
+def is_measure(variable: Variable, values: list[Any]) -> bool:
     return variable.type is VarType.NUM and variable.kind is None and len(values) > 30
 
 
-def _date(variable: Variable, _: list[Any]) -> bool:
+def is_date(variable: Variable, _: list[Any]) -> bool:
     return variable.kind is Kind.DATE
 
 
 def recode(trial: Trial) -> None:
-    name = trial.pick(lambda v, values: _text(v, values) and len(values) <= 12)
+    name = trial.pick(lambda v, values: is_text(v, values) and len(values) <= 12)
     values = [value for value in trial.dataset.column(name).values if isinstance(value, str)]
     style = trial.rand.choice(["{value}S", "Group {n}", "X{value}", "{n}"])
     chosen = trial.rand.sample(values, trial.rand.randint(1, len(values)))
@@ -101,29 +107,29 @@ def missing(trial: Trial) -> None:
 
 def case(trial: Trial) -> None:
     how = trial.rand.choice([str.upper, str.lower, str.title])
-    trial.change(trial.pick(_text), "case", trial.rows(), how)
+    trial.change(trial.pick(is_text), "case", trial.rows(), how)
 
 
 def whitespace(trial: Trial) -> None:
     old, new = trial.rand.choice([("", " "), (" ", "  "), (" ", "\xa0"), (" ", "\r\n")])
-    trial.change(trial.pick(_text), "whitespace", trial.rows(), lambda t: t.replace(old, new, 1))
+    trial.change(trial.pick(is_text), "whitespace", trial.rows(), lambda t: t.replace(old, new, 1))
 
 
 def truncation(trial: Trial) -> None:
     length = trial.rand.choice([4, 6, 8, 10, 12, 16, 20, 30])
-    name = trial.pick(lambda v, values: _text(v, values) and max(map(len, values)) > length)
+    name = trial.pick(lambda v, values: is_text(v, values) and max(map(len, values)) > length)
     trial.change(name, "truncation", trial.rows(1), lambda text: text[:length])
 
 
 def rounding(trial: Trial) -> None:
     places, how = trial.rand.choice([0, 0, 1, 2]), trial.rand.choice([round_away, round])
-    name = trial.pick(lambda v, xs: _measure(v, xs) and any(round(x, places) != x for x in xs))
+    name = trial.pick(lambda v, xs: is_measure(v, xs) and any(round(x, places) != x for x in xs))
     trial.change(name, "rounding", trial.rows(0.6, 0), lambda x: how(x, places))
 
 
 def ties(trial: Trial) -> None:
     """A mean of two readings, rounded as SAS does and as R does."""
-    name = trial.pick(_measure)
+    name = trial.pick(is_measure)
     means = [x and (round(x) + round(x) + trial.rand.randint(0, 3)) / 2 for x in trial.base[name]]
     trial.base[name] = [x and round_away(x) for x in means]
     trial.put(name, "rounding", [x and float(round(x)) for x in means])
@@ -131,23 +137,23 @@ def ties(trial: Trial) -> None:
 
 def offset(trial: Trial) -> None:
     if trial.rand.random() < 0.6:
-        name, shift = trial.pick(_date), trial.rand.choice([1, -1, 3653, -3653, 7, 365])
+        name, shift = trial.pick(is_date), trial.rand.choice([1, -1, 3653, -3653, 7, 365])
     else:
-        name, shift = trial.pick(_measure), trial.rand.choice([1, -1, 10, 0.25, 273.15])
+        name, shift = trial.pick(is_measure), trial.rand.choice([1, -1, 10, 0.25, 273.15])
     trial.change(name, "offset", trial.rows(), lambda x: x + shift)
 
 
 def scale(trial: Trial) -> None:
     factor = trial.rand.choice([10, 100, 1000, 0.001, 2.54, 0.4536, 18.016, 1 / 88.4, 1.609, -1])
     places = trial.rand.choice([12, 12, 3 if abs(factor) < 1 else 1])
-    name = trial.pick(_measure)
+    name = trial.pick(is_measure)
     trial.change(
         name, "scale", trial.rows(), lambda x: round(x * factor, places + 3 * (factor == 0.001))
     )
 
 
 def boundary(trial: Trial) -> None:
-    number = trial.pick(_measure)
+    number = trial.pick(is_measure)
     cells = trial.base[number]
     values = sorted({x for x in cells if x is not None})
     cuts = trial.rand.sample(values[3:-3], trial.rand.randint(1, 3))
@@ -202,7 +208,7 @@ def unexplained(trial: Trial) -> None:
     rand = trial.rand
     name = trial.pick(lambda _, values: len(values) > 1)
     values = [value for value in trial.dataset.column(name).values if value is not None]
-    rows = rand.sample(range(trial.dataset.n_rows), rand.choice([1, 2, 3, 5, 10, 30, 100]))
+    rows = trial.some(rand.choice([1, 2, 3, 5, 10, 30, 100]))
     ways: list[Callable[[Any], Any]] = [lambda _: rand.choice(values)]
     if isinstance(values[0], str):
         ways.append(lambda text: rand.choice("QZJ") + text[1:] + rand.choice(["", "Q", "ZZ"]))

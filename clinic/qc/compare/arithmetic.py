@@ -6,7 +6,7 @@ A few pairs of values propose laws, and a law is named only if it covers more th
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from clinic.datasets.dataset import Variable
 from clinic.datasets.values import Kind, VarType, show
@@ -182,9 +182,14 @@ def _roundings(pair: Numbers, sides: tuple[str, str]) -> Iterator[_Law]:
     def chopped(short: float, long: float) -> bool:
         return 0 < abs(long) - abs(short) < step * 0.999999 and _on_grid(short, step)
 
+    def toward(sign: int, short: float, long: float) -> bool:
+        return 0 < sign * (short - long) < step * 0.999999 and _on_grid(short, step)
+
     lost = max(decimals) - n
     yield law(f"rounded to {to}", rounded, 3 if not n else 1 if lost > 1 else 2, 2)
     yield law(f"cut, not rounded, to {to}", chopped, 5, 4)
+    yield law(f"rounded down to {to}", partial(toward, -1), 5, 5)
+    yield law(f"rounded up to {to}", partial(toward, 1), 5, 5)
     digits = len(f"{abs(pair[side]):.13e}".partition("e")[0].rstrip("0")) - 1
     if digits > 1:
         yield law(
@@ -225,13 +230,12 @@ def _scales(pair: Numbers, grids: Sequence[int], variable: Variable, side: str) 
         slack = max(10.0 ** -grids[1], abs(k) * 10.0 ** -grids[0]) * 0.51
         exact = math.isclose(k, ratio, rel_tol=1e-9)
         # Rounding has to be small beside the change, or any two numbers would fit.
-        if not exact and (
-            abs(pair[1] - k * pair[0]) > slack or slack * 20 > abs(pair[1] - pair[0])
-        ):
+        coarse = slack * 20 > abs(pair[1] - pair[0]) or slack * 5 > abs(pair[1])
+        if not exact and (coarse or abs(pair[1] - k * pair[0]) > slack):
             continue
         if variable.kind and factor not in (60, 1000, 3600, 86400):
             continue
-        if slack * 20 > abs(pair[1] - pair[0]):
+        if coarse:
             slack = 0.0
         text = f"{'divided' if inverse else 'multiplied'} by {factor:,.6g} in {side}"
         if factor == -1:
@@ -243,8 +247,11 @@ def _scales(pair: Numbers, grids: Sequence[int], variable: Variable, side: str) 
             return abs(other - k * base) <= slack + 1e-9 * abs(other)
 
         familiar = factor in known or factor in (100, 1000)
-        support = (1 if familiar else 2) if exact else (3 if familiar else 5)
-        yield _Law(CauseKind.SCALE, text, holds, support, 0.2 if exact else 0.6, 6 - familiar)
+        if exact:
+            support, share = 1 if familiar else 2 if factor.is_integer() or not coarse else 3, 0.2
+        else:
+            support, share = (3, 0.6) if familiar else (5, 0.9)
+        yield _Law(CauseKind.SCALE, text, holds, support, share, 6 - familiar)
 
 
 def _temperatures(grids: Sequence[int], sides: tuple[str, str]) -> Iterator[_Law]:

@@ -40,6 +40,8 @@ class KnockOns:
             return [], cells
         moved = self._union(sources)
         inside = bytes(map(moved.__getitem__, cells.rows))
+        if name.endswith("U"):  # A unit comes and goes with its number, whatever that is.
+            inside = bytes(map(min, inside, cells.pairs.mask(lambda pair: None in pair)))
         if 1 not in inside:
             return [], cells
         chosen = self._by_formula(cells, inside) or _beyond_chance(cells, inside, moved)

@@ -7,8 +7,8 @@ from operator import add
 
 from clinic.datasets.column import Column
 from clinic.datasets.dataset import Variable
-from clinic.datasets.values import Value, show
-from clinic.qc.compare.cells import Cells, Diagnosis
+from clinic.datasets.values import Kind, Value, show
+from clinic.qc.compare.cells import Cells, Diagnosis, Pair
 from clinic.qc.compare.conventions import grade_of
 from clinic.qc.compare.listing import Listing
 from clinic.qc.compare.result import MAX_EXAMPLES, MAX_POINTS, Difference, RowExample, Topic
@@ -67,13 +67,13 @@ class Ledger:
         view = self.paired.at([cells.rows[index] for index in indexes])
         keys = key_values(view.base, self.paired.keys)
         for at, index in enumerate(indexes):
-            base, other = (show(value, cells.variable.kind) for value in cells.pairs[index])
+            base, other = _shown(cells.pairs[index], cells.variable.kind)
             rows = view.base.numbers[at] + 1, view.other.numbers[at] + 1
             yield RowExample(keys[at], *rows, cells.variable.key, base, other)
 
     def details(self, cells: Cells) -> Iterator[Detail]:
         view, kind = self.paired.at(cells.rows), cells.variable.kind
-        shown = [(show(base, kind), show(other, kind)) for base, other in cells.pairs.values]
+        shown = [_shown(pair, kind) for pair in cells.pairs.values]
         keys = key_text(view.base, self.paired.keys)
         rows = zip(keys, view.base.numbers, view.other.numbers, cells.pairs.codes, strict=True)
         for key, ours, theirs, code in rows:
@@ -108,6 +108,12 @@ def rows_digest(rows: Rows, names: Iterable[str], beside: Iterable[str] | None =
 
 def n_subjects(rows: Rows) -> int | None:
     return len(next(rows.keys(["USUBJID"])).values) if "USUBJID" in rows.dataset else None
+
+
+def _shown(pair: Pair, kind: Kind | None) -> tuple[str, str]:
+    """As numbers where a clock is too coarse to tell the two apart."""
+    base, other = show(pair[0], kind), show(pair[1], kind)
+    return (base, other) if base != other else (show(pair[0]), show(pair[1]))
 
 
 def _reprs(column: Column[Value]) -> Iterator[str]:

@@ -13,6 +13,7 @@ from clinic.qc.compare.wording import listed, quoted
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u2060\ufeff\0"))
 _MAX_NUMERIC_CODES = 30
+_MAX_MERGED = 3
 
 #: Takes the cells that it can explain, and returns the rest.
 Outcome = tuple[list[Diagnosis], Cells]
@@ -74,13 +75,23 @@ def recode(cells: Cells, paired: Paired) -> Outcome:
         if ours[base] == 1 or (theirs[other] == 1 and base not in kept and not numeric)
     }
     support = _subjects_by_pair(cells, paired)
-    repeated = {pair for pair in whole if support[pair] > 1}
-    # One row of a rare value proves nothing, unless the common values were recoded with it.
-    if sum(support[pair] for pair in repeated) > 2 * len(whole - repeated):
-        repeated = whole
-    explained, rest = cells.split_by(repeated.__contains__)
+    # Slips of the keys are rare spellings of a value that stays, just as merged categories are.
+    merged = {pair for pair in whole if pair[1] in kept}
+    few = len(merged) <= _MAX_MERGED or len({other for _, other in merged}) == 1
+    if not (few and whole == set(cells.pairs.values) and _mostly_common(merged, support, 2)):
+        whole -= merged
+    # A rare value proves nothing, unless the common values were recoded with it.
+    if not _mostly_common(whole, support, 1):
+        whole = {pair for pair in whole if support[pair] > 3}
+    explained, rest = cells.split_by(whole.__contains__)
     text = f"recoded in {paired.sides[1]}: {_transitions(explained)}"
     return [Diagnosis(CauseKind.RECODE, text, explained)], rest
+
+
+def _mostly_common(pairs: set[Pair], support: Counter[Pair], rare: int) -> bool:
+    """Whether two thirds of the subjects have a pair that more than `rare` of them have."""
+    counts = [support[pair] for pair in pairs]
+    return 3 * sum(n for n in counts if n > rare) > 2 * sum(counts)
 
 
 def _subjects_by_pair(cells: Cells, paired: Paired) -> Counter[Pair]:
