@@ -58,6 +58,25 @@ def test_the_older_layout(clean, sheets):
     assert (spec.datasets, spec.adamig) == (clean, "1.0")
 
 
+def test_headings_notes_and_copies_as_people_leave_them(clean, sheets):
+    heading = sheets["Variables"][0]
+    for old, new in [("Label", "Variable Label"), ("Length", "Length (bytes)")]:
+        heading[heading.index(old)] = new
+    sheets["Variables"].insert(3, heading)
+    sheets["Variables (2)"] = [heading]
+    sheets["Datasets"].append(["Note: as of the May cut"])
+    sheets["Codelist"] = sheets.pop("Codelists")
+    sheets["Value Level Metadata"] = sheets.pop("ValueLevel")
+    assert read(sheets).datasets == clean
+
+
+def test_a_renamed_column_does_not_go_unchecked(sheets):
+    heading = sheets["Variables"][0]
+    heading[heading.index("Length")] = "Max Length"
+    with pytest.raises(ClinicError, match=r"Variables row 1: no column 'Length'.*'Max Length'"):
+        read(sheets)
+
+
 def test_as_people_type_it(clean, sheets):
     heading, usubjid, sex, date, *rest = sheets.pop("Variables")
     heading[4] = " DATA\nTYPE "

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
@@ -38,6 +38,26 @@ _SHEETS = {
     "Dictionaries": ("ID",),
     "Methods": ("ID",),
     "Comments": ("ID",),
+}
+#: The other columns that checks rest on. Under a heading that is not known, one would go unchecked.
+_CHECKED = {
+    "Datasets": ("Label", "Key Variables"),
+    "Variables": ("Label", "Length", "Format", "Mandatory", "Codelist"),
+    "ValueLevel": ("Length", "Mandatory", "Codelist"),
+    "Codelists": ("Decoded Value",),
+}
+#: What people call the same sheets and columns, folded.
+_SYNONYMS = {
+    "datasetname": "dataset",
+    "variablename": "variable",
+    "datasetlabel": "label",
+    "variablelabel": "label",
+    "displayformat": "format",
+    "keys": "keyvariables",
+    "decode": "decodedvalue",
+    "valuelevelmetadata": "valuelevel",
+    "codelists": "codelist",
+    "vlm": "valuelevel",
 }
 
 
@@ -83,7 +103,8 @@ class _Row:
 
 
 def _rows(book: Workbook, name: str) -> list[_Row]:
-    titles = {_folded(title): title for title in book.sheet_names}
+    # Excel calls the copy of a sheet Variables (2).
+    titles = {_folded(title): title for title in sorted(book.sheet_names, key=len, reverse=True)}
     title = titles.get(_folded(name))
     if title is None:
         if name in ("Datasets", "Variables"):
@@ -100,12 +121,10 @@ def _rows(book: Workbook, name: str) -> list[_Row]:
         islice(rows, _HEADING_ROWS),
         key=lambda number: len(wanted.keys() & map(_folded, rows[number].values())),
     )
-    # Where a heading stands twice, the first column counts.
-    columns = {_folded(text): column for column, text in reversed(rows[top].items())}
-    for key, heading in wanted.items():
-        if key not in columns:
-            where = f"{book.path}, sheet {title} row {top}"
-            raise unknown_name("column", heading, rows[top].values(), where)
+    # Where a heading stands twice, the first column counts, or Label before Label (Japanese).
+    plainest = sorted(rows[top].items(), key=lambda cell: "(" in cell[1])
+    columns = {_folded(text): column for column, text in reversed(plainest)}
+    _check_headings(name, rows[top].values(), f"{book.path}, sheet {title} row {top}")
     headings = {column: key for key, column in columns.items()}
     found = [
         _Row(
@@ -114,10 +133,30 @@ def _rows(book: Workbook, name: str) -> list[_Row]:
             {headings[column]: text for column, text in cells.items() if column in headings},
         )
         for number, cells in rows.items()
-        if number > top
+        if number > top and cells != rows[top] and not ("dataset" in wanted and _is_note(cells))
     ]
-    # A row that holds only a running number or a note describes nothing.
+    # A row that holds only a running number describes nothing.
     return [row for row in found if wanted.keys() & row.cells.keys()]
+
+
+def _check_headings(sheet: str, headings: Collection[str], place: str) -> None:
+    folded = {_folded(heading): heading for heading in headings}
+    for needed in _SHEETS[sheet]:
+        if _folded(needed) not in folded:
+            raise unknown_name("column", needed, headings, place)
+    for column in _CHECKED.get(sheet, ()):
+        key = _folded(column)
+        near = [heading for other, heading in folded.items() if key in other]
+        if near and key not in folded:
+            raise ClinicError(
+                f"{place}: no column {column!r}, but one named {near[0]!r}. "
+                f"Rename it if it is that, or else add an empty column {column}."
+            )
+
+
+def _is_note(cells: Mapping[str, str]) -> bool:
+    """Words that stand alone in a row's first column."""
+    return list(cells) == ["A"] and " " in cells["A"].strip()
 
 
 class _Datasets:
@@ -248,4 +287,6 @@ def _in_order(rows: list[_Row]) -> list[_Row]:
 
 
 def _folded(heading: str) -> str:
-    return re.sub("[^a-z]", "", heading.lower())
+    """Letters alone, without a remark in brackets such as that of `Length (bytes)`."""
+    letters = re.sub(r"\([^()]*\)|[^a-z]", "", heading.lower())
+    return _SYNONYMS.get(letters, letters)
