@@ -58,4 +58,4 @@ def test_the_cap_ends_a_process_that_hangs():
     done = harness.run_capped(
         "-c", "from evals.fuzz.harness import cap\ncap(0.1)\nwhile True: pass"
     )
-    assert done.returncode and "Timeout" in done.stderr
+    assert done.returncode and "most recent call first" in done.stderr

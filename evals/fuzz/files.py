@@ -114,7 +114,8 @@ def rtf() -> Trial:
         compare_rtf(clean, path)
         _render(table_report, check_table(TableSettings(path), None))
 
-    return Trial([save("table.rtf", seeds.RTF)], read, mutations.damage_text)
+    files = [save("table.rtf", seeds.RTF), save("typed.rtf", seeds.TYPED_RTF)]
+    return Trial(files, read, mutations.damage_text)
 
 
 def rtf_checked() -> Trial:

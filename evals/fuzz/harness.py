@@ -3,6 +3,7 @@
 import faulthandler
 import json
 import os
+import signal
 import subprocess
 import sys
 import traceback
@@ -60,11 +61,17 @@ class Tally:
 
 
 def cap(seconds: float = MAX_SECONDS) -> None:
-    """End this process once it has run so long from now. Memory is capped on Linux only."""
-    faulthandler.dump_traceback_later(seconds, exit=True, file=sys.__stderr__ or 2)
+    """End this process once it has worked so long from now, or waited ten times as long.
+
+    Processor time, unlike the clock, does not grow on a busy machine. It and memory are capped on
+    Linux only.
+    """
+    faulthandler.dump_traceback_later(10 * seconds, exit=True, file=sys.__stderr__ or 2)
     if sys.platform == "linux":
         import resource
 
+        faulthandler.register(signal.SIGPROF, file=sys.__stderr__ or 2, chain=True)
+        signal.setitimer(signal.ITIMER_PROF, seconds)
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
 
 

@@ -123,6 +123,18 @@ RTF = r"""{\rtf1\ansi\ansicpg1252\uc1\deff0
 \pard\intbl\tab {\f1\'93\'aa}\~F\cell 53 ( 61.6%)\cell <0.1\cell\row
 \pard{\pict\bin3 a}b}\par\sect}"""
 
+TYPED_RTF = r"""{\rtf1\ansi{\fonttbl{\f0 Courier;}}
+                       Table 1\line
+                           ---------------\line
+             Placebo       Low Dose  Total\line
+             (N=86)        (N=84)  (N=170)\line
+------------------------------------------\line
+Age (years)\line
+  Mean (SD)  75.2 (8.59)   75.7 (8.29)  75\line
+Male         33 (38%)      4 (5%)  37 (22%)\line
+------------------------------------------\line
+Run 01JAN2024    10:00\par}"""
+
 LOGS = {
     "sas.log": """\
 1                          The SAS System          08:30 Tuesday, January 2, 2024

@@ -13,8 +13,9 @@ from clinic.agent.registry import ToolRegistry
 from clinic.agent.retry import ErrorKind
 from clinic.agent.state import AgentState
 from clinic.agent.tools import ToolResult
-from clinic.cli import main
+from clinic.cli import BAD_INPUT, main
 from clinic.config import Config
+from clinic.errors import ClinicError
 from clinic.qc.independence.evidence import Evidence
 from clinic.qc.independence.guard import IndependenceGuard
 from clinic.qc.overview import Overview
@@ -63,6 +64,27 @@ def agent_state() -> Trial:
         agent().run(state.goal, state=state, save="resumed.json")
 
     agent().run(_GOAL, state=AgentState(_GOAL, rid="run"), save=keep)
+    return Trial(files, read, mutations.damage_json)
+
+
+def saved_run() -> Trial:
+    """What `clinic ask` leaves, through each command that reads it again."""
+    small_study()
+    ask = ["ask", "Check adsl", "--data", "production", "--state", "run.json"]
+    main([*ask, "--max-steps", "1"])
+    files = [Path("run.json"), Path("clinic-out/audit.jsonl"), Path("clinic-out/audit.head")]
+    clean = {path: path.read_bytes() for path in files}
+
+    def read(path: Path) -> None:
+        try:
+            codes = [main([command, "run.json"]) for command in ("trace", "approve")]
+            codes.append(main([*ask, "--html", "run.html"]))
+        finally:
+            for file, data in clean.items():
+                file.write_bytes(data)
+        if codes[-1] == BAD_INPUT:
+            raise ClinicError("the run is not resumed")
+
     return Trial(files, read, mutations.damage_json)
 
 

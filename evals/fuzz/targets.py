@@ -18,7 +18,7 @@ _GROUPS: dict[int, tuple[Target, ...]] = {
             files.strace,
         ),
     ),
-    1_000: (files.study_data, files.rtf_checked, state.evidence),
+    1_000: (files.study_data, files.rtf_checked, state.evidence, state.saved_run),
 }
 
 TARGETS = {target.__name__: (target, n) for n, targets in _GROUPS.items() for target in targets}
