@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from clinic.study.run import run_qc as run_qc
     from clinic.toolbox.build import build_agent as build_agent
     from clinic.toolbox.build import build_registry as build_registry
+    from clinic.toolbox.dual import DualResult as DualResult
+    from clinic.toolbox.dual import run_dual as run_dual
     from clinic.toolbox.mock import MockLLM as MockLLM
 
 __version__ = "0.1.0"
@@ -49,6 +51,7 @@ _HOMES = {
     "CompareResult": "qc.compare.result",
     "Config": "config",
     "Dataset": "datasets.dataset",
+    "DualResult": "toolbox.dual",
     "EvalCase": "eval",
     "Fact": "agent.facts",
     "HttpClient": "agent.http",
@@ -71,6 +74,7 @@ _HOMES = {
     "check": "qc.rules.run",
     "compare": "qc.compare.folders",
     "read_dataset": "datasets.readers",
+    "run_dual": "toolbox.dual",
     "run_qc": "study.run",
 }
 

@@ -47,7 +47,7 @@ def tag(name: str, /, *children: Content, **attributes: object) -> Html:
     name, *classes = name.split(".")
     given = {"class": " ".join(classes) or None, **attributes}
     pairs = ((key.replace("_", "-"), value) for key, value in given.items() if value is not None)
-    opening = name + "".join(f' {key}="{escape(clipped(str(value)))}"' for key, value in pairs)
+    opening = name + "".join(f' {key}="{escape(str(value))}"' for key, value in pairs)
     return Html(f"<{opening}>" if name == "input" else f"<{opening}>{markup(children)}</{name}>")
 
 

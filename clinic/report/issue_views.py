@@ -61,7 +61,8 @@ def _keys(keys: Mapping[str, str]) -> list[Content]:
 
 def _finding(finding: Finding) -> Iterator[Content]:
     about = f"Rule {finding.rule}"
-    about += f" (Pinnacle 21: {finding.p21_id})" if finding.p21_id else ""
+    if finding.p21_id:
+        about += f" ({'as' if finding.p21_id == finding.rule else finding.p21_id} in Pinnacle 21)"
     about += f", and with it {', '.join(finding.related)}." if finding.related else "."
     rows: Content = None
     if finding.examples:

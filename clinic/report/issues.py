@@ -104,12 +104,9 @@ def _logs(result: LogsResult) -> _Parts:
 
 def _table(result: TableCheck) -> _Parts:
     issues = [
-        Issue(
-            f"{fault.row} / {fault.column}" if isinstance(fault, Mismatch) else fault.label,
-            Severity.ERROR,
-            fault.message,
-            fault.digest,
-        )
+        _mismatch(fault)
+        if isinstance(fault, Mismatch)
+        else Issue(fault.label, Severity.ERROR, fault.message, fault.digest)
         for fault in result.faults
     ]
     summary = f"{counted(result.n_checked, 'figure')} checked"
@@ -119,6 +116,12 @@ def _table(result: TableCheck) -> _Parts:
     if result.unchecked or not result.n_checked:
         gaps.append(f"{counted(result.n_unchecked, 'printed figure')} went unchecked.")
     return summary, issues, gaps
+
+
+def _mismatch(found: Mismatch) -> Issue:
+    place = " / ".join(filter(None, (found.row, found.column, found.statistic)))
+    figures = f"printed {found.printed or 'nothing'}, expected {found.expected or 'nothing'}"
+    return Issue(place, Severity.ERROR, f"{place}: {figures}. {found.message}", found.digest)
 
 
 def _rtf(result: RtfCompareResult) -> _Parts:

@@ -142,7 +142,7 @@ class Agenda:
         name, config = pair.dataset.upper(), self.config
         inputs = [path for path in (pair.production_output, pair.qc_output) if path]
         with suppress(ClinicError):  # The item itself will say what is wrong.
-            inputs += pair_files(pair, config)
+            inputs += filter(Path.exists, pair_files(pair, config))
         settings = {"independence": config.independence, "pairs": pair}
         job = self._job(ItemKind.INDEPENDENCE, name, name, inputs, settings)
         return replace(

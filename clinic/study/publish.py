@@ -31,8 +31,8 @@ def publish(
     from clinic.report.study_page import study_page
 
     kept = {name: digest for item in overview.items for name, digest in item.files.items()}
-    if acceptances.is_relative_to(output.out) and acceptances.exists():
-        kept[acceptances.relative_to(output.out).as_posix()] = file_digest(acceptances)
+    if acceptances.is_relative_to(out := output.out.resolve()) and acceptances.exists():
+        kept[acceptances.relative_to(out).as_posix()] = file_digest(acceptances)
     new = {
         EVIDENCE: text,
         REPORT: study_page(result, now()),

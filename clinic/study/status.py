@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from clinic.errors import ClinicError
-from clinic.qc.overview import Item, ItemKind, Overview, Signature
+from clinic.qc.overview import NOT_ASSESSED, Item, ItemKind, Overview, Signature
 from clinic.report.study import standing
 from clinic.results import ItemStatus, Verdict
 from clinic.study.acceptances import acceptances_path, read_acceptances
@@ -80,12 +80,18 @@ def _states(stored: Overview, current: list[Item]) -> Iterator[ItemState]:
             if not item.optional:
                 yield ItemState(item.name, ItemStatus.UNCHECKED, "new since the last run")
         elif changes := list(changes_between(old, item)):
-            yield ItemState(item.name, ItemStatus.STALE, _joined(changes))
+            if stored.counts(old) or not _is_still_unassessed(old, item):
+                yield ItemState(item.name, ItemStatus.STALE, _joined(changes))
         elif stored.counts(old):
             yield ItemState(item.name, _STATUSES[stored.verdict_of(old)], standing(stored, old))
     for old in before.values():
         if old.kind is not ItemKind.INDEPENDENCE or stored.counts(old):
             yield ItemState(old.name, ItemStatus.STALE, "no longer part of the study")
+
+
+def _is_still_unassessed(old: Item, new: Item) -> bool:
+    """Nothing was claimed of a pair's independence, and no evidence of it has turned up."""
+    return new.optional and old.summary == NOT_ASSESSED and old.inputs.keys() == new.inputs.keys()
 
 
 def changes_between(old: Item, new: Item) -> Iterator[str]:

@@ -38,7 +38,7 @@ class Survey:
 
 def survey(config: Config, folder: Path | None) -> Survey:
     """`folder`, if given, is searched. Otherwise the settings alone say where things are."""
-    tree = dict(_walk(folder, config.study.out)) if folder else {}
+    tree = dict(_walk(folder)) if folder else {}
     data = config.study.data or (folder and _production_folder(folder, tree))
     if data is None:
         raise ClinicError("name the study's folder (clinic qc DIR), or set data under [study].")
@@ -62,7 +62,7 @@ def survey(config: Config, folder: Path | None) -> Survey:
             f"{data}: holds no dataset ({', '.join(SUFFIXES)}). Name the folder that does."
         )
     if folder and against and against not in tree:
-        tree |= _walk(against, config.study.out)
+        tree |= _walk(against)
     files = _wanted(config, [file for listed in tree.values() for file in listed])
     qc_side = {f for f in files if _is_qc(f.parent, folder) or (against in f.parents)}
     qc_side -= {file for file in files if file.parent == data}
@@ -85,18 +85,18 @@ def survey(config: Config, folder: Path | None) -> Survey:
     )
 
 
-def _walk(top: Path, out: Path) -> Iterator[tuple[Path, list[Path]]]:
+def _walk(top: Path) -> Iterator[tuple[Path, list[Path]]]:
     if not top.is_dir():
         raise ClinicError(f"{top}: no such folder. Name the folder that holds the study.")
     for name, folders, files in os.walk(top):
         place = Path(name)
         deep = len(place.parts) - len(top.parts) >= MAX_DEPTH
-        folders[:] = sorted(f for f in folders if not deep and _is_searched(place / f, out))
+        folders[:] = sorted(f for f in folders if not deep and _is_searched(place / f))
         yield place, [place / file for file in sorted(files) if not file.startswith((".", "~$"))]
 
 
-def _is_searched(folder: Path, out: Path) -> bool:
-    is_output = folder == out or (folder / "audit.jsonl").exists()
+def _is_searched(folder: Path) -> bool:
+    is_output = (folder / "audit.jsonl").exists()
     return not (is_output or folder.name.startswith(".") or folder.name.lower() in _PASSED_OVER)
 
 

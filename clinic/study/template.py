@@ -7,7 +7,7 @@ from pathlib import Path
 
 from clinic.datasets.spec import find_spec
 from clinic.records import to_plain
-from clinic.study.acceptances import FILE_NAME, toml_text
+from clinic.study.acceptances import FILE_NAME, acceptances_path, toml_text
 from clinic.study.survey import Survey
 
 _TEMPLATE = """\
@@ -82,6 +82,8 @@ def settings_text(found: Survey, home: Path) -> str:
 
     read = to_plain(config.read)
     in_data = study.data is not None and study.data.resolve() == home.resolve()
+    kept = acceptances_path(config).absolute()  # What was accepted so far must not be left behind.
+    acceptances = kept if kept.exists() else None if in_data else home / FILE_NAME
     one_sided = [name for name in found.production if found.qc and name not in found.qc]
     log_folders = ", ".join(map(path, dict.fromkeys(log.parent for log in config.logs.paths)))
     return _TEMPLATE.format(
@@ -95,7 +97,7 @@ def settings_text(found: Survey, home: Path) -> str:
                 line("spec", study.spec, "spec.xlsx"),
             ]
         ),
-        acceptances=line("acceptances", None if in_data else home / FILE_NAME, f"../{FILE_NAME}"),
+        acceptances=line("acceptances", acceptances, f"../{FILE_NAME}"),
         read="\n".join(f"{key} = {json.dumps(value)}" for key, value in read.items() if value)
         or '# encoding = "cp1252"',
         one_sided=", ".join(toml_text(name.upper()) for name in one_sided or ["ADEG"]),

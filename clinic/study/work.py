@@ -14,6 +14,7 @@ from clinic.files import file_digest, write_atomic
 from clinic.qc.compare.folders import NamePair, merge
 from clinic.qc.compare.listing import HEADER, Listing
 from clinic.qc.compare.pair import compare_pair
+from clinic.qc.compare.result import PRODUCTION_QC
 from clinic.qc.independence.assess import assess_pair
 from clinic.qc.logs.check import check_logs
 from clinic.qc.missingness import missing_map
@@ -64,14 +65,22 @@ def _compare(job: Job, config: Config) -> Detail:
     (base, other), name = job.paths, job.item.dataset
     names = [NamePair(name, *(path.stem.lower() if path else None for path in (base, other)))]
     if base is None or other is None:
-        return Detail(compare=merge(names, [], config.compare))
+        return Detail(compare=merge(names, [], config.compare, labels=PRODUCTION_QC))
     ours, theirs = (read_dataset(p, options=config.read.for_path(p)) for p in (base, other))
     spec = read_spec(job.spec) if job.spec else None
     rows: Listing = []
-    pair = compare_pair(ours, theirs, name=name, settings=config.compare, spec=spec, listing=rows)
+    pair = compare_pair(
+        ours,
+        theirs,
+        name=name,
+        settings=config.compare,
+        spec=spec,
+        listing=rows,
+        labels=PRODUCTION_QC,
+    )
     if rows:
         write_sheet(config.study.out / _listing_name(job), HEADER, rows)
-    return Detail(compare=merge(names, [pair], config.compare))
+    return Detail(compare=merge(names, [pair], config.compare, labels=PRODUCTION_QC))
 
 
 def _independence(job: Job, config: Config) -> Detail:

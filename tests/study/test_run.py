@@ -14,7 +14,7 @@ import pytest
 
 from clinic import Config, run_qc
 from clinic.study import run, work
-from tests.study.conftest import edit, statuses
+from tests.study.conftest import edit, failing, statuses
 
 ITEMS = {"check study", "check ADSL", "check ADTTE", "compare ADSL", "compare ADTTE"}
 
@@ -225,6 +225,14 @@ def test_init_writes_settings_that_give_the_same_run(cli, study):
     assert cli("qc", "--json").json["items"] == found
     assert "log adsl.log" in {item["name"] for item in found}
     assert cli("init", study).code == 2
+
+
+def test_init_keeps_what_was_accepted(cli, study):
+    edit(study / "qc/adsl.csv", ",YEARS,", ",MONTHS,")
+    (issue,) = failing(cli("qc", study, "--json").json)
+    cli("accept", issue["id"], "--by", "A", "--reason", "Known")
+    cli("init", study)
+    assert cli("qc").code == 0
 
 
 def test_every_commented_setting_of_init_is_valid(cli, study):
