@@ -1,5 +1,6 @@
 """A study's specification, from Define-XML or from an Excel workbook in Pinnacle 21's layout."""
 
+from functools import lru_cache
 from pathlib import Path
 
 from clinic.datasets.spec.model import (
@@ -11,7 +12,7 @@ from clinic.datasets.spec.model import (
     ValueSpec,
     VariableSpec,
 )
-from clinic.files import StrPath
+from clinic.files import StrPath, file_digest
 
 __all__ = [
     "Codelist",
@@ -33,7 +34,12 @@ def find_spec(folder: StrPath) -> Path | None:
 
 def read_spec(path: StrPath) -> Spec:
     """Read a `.xml` file as Define-XML 1.0, 2.0 or 2.1, and any other as an Excel spec."""
-    path = Path(path)
+    return _read(Path(path), file_digest(path))
+
+
+@lru_cache(maxsize=4)
+def _read(path: Path, _digest: str) -> Spec:
+    """Every item of a study asks for the same file, so it is parsed once while it is the same."""
     # The XML and ZIP libraries are slow to import, and many runs have no spec.
     if path.suffix.lower() == ".xml":
         from clinic.datasets.spec.define import read_define
