@@ -26,7 +26,7 @@ def blocks(page, language):
 
 def commands(block):
     lines = re.findall(r"(?m)^(?:\$ )?(?:python -m )?clinic (\w.*)", block.replace("\\\n", " "))
-    return [shlex.split(line, comments=True) for line in lines]
+    return [shlex.split(re.split(r" [&|>]( |$)", line)[0], comments=True) for line in lines]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())

@@ -206,9 +206,10 @@ class Folder:
         return file_digest(path) if _is_inside(name) and path.is_file() else ""
 
 
-def dump(content: object) -> str:
-    """The text of a stored file."""
-    return json.dumps({"version": VERSION, **to_plain(content)}, indent=1, allow_nan=False) + "\n"
+def dump(content: object, indent: int | None = None) -> str:
+    """The text of a stored file. Indenting is several times slower."""
+    plain = {"version": VERSION, **to_plain(content)}
+    return json.dumps(plain, indent=indent, allow_nan=False) + "\n"
 
 
 def load(kind: type[T], path: Path) -> T:

@@ -13,7 +13,7 @@ def publish(
     output: Folder, overview: Overview, details: Mapping[str, Detail], acceptances: Path
 ) -> StudyResult:
     """Evidence that has not changed is left as it is, and so keeps its signatures."""
-    text, journal = dump(overview), output.journal
+    text, journal = dump(overview, indent=1), output.journal
     result = StudyResult(
         overview,
         details,

@@ -24,7 +24,7 @@ from clinic.study.jobs import Agenda
 from clinic.study.publish import now, publish
 from clinic.study.scope import Places
 from clinic.study.status import Status, study_status
-from clinic.study.work import stored_details
+from clinic.study.stored import stored_details
 
 MAX_TEXT = 2000
 MEANING = "Reviewed and approved"

@@ -11,14 +11,13 @@ from clinic.errors import ClinicError
 from clinic.files import StrPath
 from clinic.qc.independence.evidence import evidence_path
 from clinic.qc.overview import Detail, Item, Overview, StudyResult
-from clinic.qc.rules.run import validate
 from clinic.records import to_plain
 from clinic.study.acceptances import acceptances_path, read_acceptances
 from clinic.study.evidence import Folder
 from clinic.study.jobs import Agenda, Job
 from clinic.study.publish import publish
 from clinic.study.scope import Places
-from clinic.study.work import finished, perform
+from clinic.study.stored import finished
 from clinic.study.workers import default_executor
 
 #: Told of each item as it ends: its name, how many have ended, and how many there are to do.
@@ -82,6 +81,8 @@ def run_study(
         run = _Run(agenda, output, progress)
         accepted = read_acceptances(acceptances_path(agenda.config))
         if run.todo:
+            from clinic.qc.rules.run import validate  # Not needed where nothing has changed.
+
             validate(agenda.study())
         output.record("qc_start", scope=agenda.places.scope, n_to_do=len(run.todo))
         run.do(executor, jobs, cancelled)
@@ -125,6 +126,7 @@ class _Run:
         from clinic.agent.plan import Plan, Task  # Not needed where nothing has changed.
         from clinic.agent.registry import ToolRegistry
         from clinic.agent.tasks import literal
+        from clinic.study.work import perform
 
         registry = ToolRegistry()
         description = "Do one item of a study's QC. Use it when the item is not current."

@@ -1,9 +1,6 @@
 """Doing one item, in whichever process the executor chose, and storing its result."""
 
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Callable
 
 from clinic.config import Config
 from clinic.datasets.catalog import Catalog
@@ -18,14 +15,14 @@ from clinic.qc.compare.result import PRODUCTION_QC
 from clinic.qc.independence.assess import assess_pair
 from clinic.qc.logs.check import check_logs
 from clinic.qc.missingness import missing_map
-from clinic.qc.overview import Detail, Item, ItemKind
+from clinic.qc.overview import Detail, ItemKind
 from clinic.qc.rules.run import check_dataset, check_study
 from clinic.records import from_plain
-from clinic.report.issues import summarised
 from clinic.report.sheet import write_sheet
 from clinic.results import Json
-from clinic.study.evidence import dump, load
+from clinic.study.evidence import dump
 from clinic.study.jobs import Job, digest_if_there, study_of
+from clinic.study.stored import listing_name, result_name
 
 
 def perform(config: Config, job: Json) -> dict[str, str]:
@@ -35,22 +32,9 @@ def perform(config: Config, job: Json) -> dict[str, str]:
     for path, digest in zip(todo.inputs, todo.item.inputs.values(), strict=True):
         if digest_if_there(path) != digest:
             raise ClinicError(f"{path}: changed while it was being checked. Run again.")
-    write_atomic(out / _result_name(todo), dump(detail))
-    names = [name for name in (_result_name(todo), _listing_name(todo)) if (out / name).exists()]
+    write_atomic(out / result_name(todo), dump(detail))
+    names = [name for name in (result_name(todo), listing_name(todo)) if (out / name).exists()]
     return {name: file_digest(out / name) for name in names}
-
-
-def finished(job: Job, files: dict[str, str], out: Path) -> tuple[Item, Detail]:
-    """An item with the result that `perform` stored."""
-    detail = load(Detail, out / _result_name(job))
-    return summarised(replace(job.item, files=files), detail), detail
-
-
-def stored_details(items: tuple[Item, ...], out: Path) -> Iterator[tuple[str, Detail]]:
-    for item in items:
-        for name in item.files:
-            if name.endswith(".json"):
-                yield item.name, load(Detail, out / name)
 
 
 def _check(job: Job, config: Config) -> Detail:
@@ -79,7 +63,7 @@ def _compare(job: Job, config: Config) -> Detail:
         labels=PRODUCTION_QC,
     )
     if rows:
-        write_sheet(config.study.out / _listing_name(job), HEADER, rows)
+        write_sheet(config.study.out / listing_name(job), HEADER, rows)
     return Detail(compare=merge(names, [pair], config.compare, labels=PRODUCTION_QC))
 
 
@@ -110,16 +94,3 @@ _WORK: dict[ItemKind, Callable[[Job, Config], Detail]] = {
     ItemKind.LOG: _log,
     ItemKind.TABLE: _table,
 }
-
-
-def _result_name(job: Job) -> str:
-    return f"results/{_stem(job)}.json"
-
-
-def _listing_name(job: Job) -> str:
-    return f"differences/{_stem(job).removeprefix('compare-')}.csv"
-
-
-def _stem(job: Job) -> str:
-    """The key keeps a new result from overwriting one that the current evidence still needs."""
-    return f"{re.sub('[^a-z0-9]+', '-', job.item.name.lower())[:60]}-{job.key[:12]}"

@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 import pytest
 
 from clinic import Config, run_qc
-from clinic.study import run, work
+from clinic.study import work
 from tests.study.conftest import edit, failing, statuses
 
 ITEMS = {"check study", "check ADSL", "check ADTTE", "compare ADSL", "compare ADTTE"}
@@ -111,14 +111,14 @@ def test_a_file_that_changes_during_the_run_gives_no_result(cli, study, monkeypa
 def test_after_ctrl_c_the_next_run_goes_on(cli, study, monkeypatch):
     done = []
 
-    def interrupted(config, job):
+    def interrupted(config, job, real=work.perform):
         if len(done) == 3:
             raise KeyboardInterrupt
         done.append(job["item"]["name"])
-        return work.perform(config, job)
+        return real(config, job)
 
     with monkeypatch.context() as patch:
-        patch.setattr(run, "perform", interrupted)
+        patch.setattr(work, "perform", interrupted)
         assert cli("qc", study).code == 3
     assert (cli("status").code, cli("verify").code, cli("sign", "--by", "A").code) == (3, 3, 3)
     result = cli("qc", study, "--json").json
