@@ -48,6 +48,8 @@ class Aligner:
     def start_table(self, titles: Sequence[str]) -> None:
         """A title such as `Parameter: ALT` heads every row under it."""
         self._titles = [part for title in titles for part in (title, *_value_in(title))]
+        named = (self._find([title], _is_summary) for title in reversed(titles))
+        self._last = next(filter(None, named), self._last)
 
     def match(self, path: Sequence[str]) -> Match | None:
         found = self._match(path) if path else None
@@ -129,7 +131,7 @@ class Aligner:
         """The line of a row that names only statistics, under no heading that the shell knows."""
         if above:
             return self._whole(above) if any_event(above[-1]) is not None else None
-        summaries = [line for line in self._computed.lines if line.role is Role.SUMMARY]
+        summaries = list(filter(_is_summary, self._computed.lines))
         if self._last and self._last.role is Role.SUMMARY:
             return self._last
         if len(summaries) == len(self._computed.cohort.shell.block) == 1:
@@ -156,6 +158,10 @@ def _value_in(label: str) -> list[str]:
 def _is_coded(line: Line) -> bool:
     """A dictionary's terms are matched to the letter."""
     return line.role is Role.COUNT and line.block is not None and bool(line.block.incidence)
+
+
+def _is_summary(line: Line) -> bool:
+    return line.role is Role.SUMMARY
 
 
 def _is_leaf(line: Line) -> bool:

@@ -50,6 +50,11 @@ class Explainer:
         for reading in readings:
             if reading.figure and reading.stat is not Stat.P:
                 self._columns.setdefault((reading.line.number, reading.arms), []).append(reading)
+        self._wrong_counts = {
+            (reading.line, reading.arms): float(reading.figure.number)
+            for reading in readings
+            if reading.figure and reading.stat is Stat.N and not reading.is_right
+        }
         self._borne_out: dict[tuple[int, tuple[Arm, ...]], list[_Theory]] = {}
 
     def explain(self, reading: Reading) -> Explained:
@@ -67,6 +72,8 @@ class Explainer:
         for theory in self._column_theories(reading):
             if reading.shows(theory.predict(reading)):
                 return theory.cause, theory.message
+        if self._follows_wrong_count(reading):
+            return None, "It follows from the printed count, which is wrong."
         for theory in self._cell_theories(reading):
             if reading.shows(theory.predict(reading)):
                 return (
@@ -74,6 +81,14 @@ class Explainer:
                     f"{theory.message} That may be chance: only this figure says so.",
                 )
         return None, ""
+
+    def _follows_wrong_count(self, reading: Reading) -> bool:
+        """Then another denominator that fits is chance. Counting events has its own cause."""
+        line, count = reading.line, self._wrong_counts.get((reading.line, reading.arms))
+        if reading.stat is not Stat.PERCENT or count is None:
+            return False
+        share = percent(count, line.value(Stat.DENOMINATOR, reading.arm) or 0)
+        return count != line.value(Stat.EVENTS, reading.arm) and reading.shows(share)
 
     def _column_theories(self, reading: Reading) -> list[_Theory]:
         """Those that explain two wrong figures of the column, and unsettle no right one."""

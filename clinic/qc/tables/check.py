@@ -1,16 +1,19 @@
 """Make or check one table, as an entry of `[[tables]]` names it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from clinic.datasets.catalog import Catalog
 from clinic.errors import ClinicError
 from clinic.files import StrPath
+from clinic.qc.tables.cohort import Cohort
 from clinic.qc.tables.compute import compute
 from clinic.qc.tables.consistency import check_consistency
+from clinic.qc.tables.labels import words
 from clinic.qc.tables.layout import read_rtf
 from clinic.qc.tables.make import MadeTable, lay_out
-from clinic.qc.tables.populations import flag_in
+from clinic.qc.tables.populations import flags_in
 from clinic.qc.tables.recheck import recheck
 from clinic.qc.tables.results import TableCheck
 from clinic.qc.tables.shell import Shell, is_built_in, load_shell
@@ -35,15 +38,18 @@ def check_table(
     if catalog is None:
         raise ClinicError(f"{entry.shell}: a shell needs the study's datasets. Give --data DIR.")
     document = read_rtf(entry.rtf, encoding)
-    if flag := flag_in(document.titles):
+    if flags := flags_in(document.titles):
         # Of the populations that the shell allows, the one in the table's titles comes first.
-        ranked = sorted(shell.population, key=lambda text: not text.upper().startswith(flag))
+        ranked = sorted(shell.population, key=lambda text: not text.upper().startswith(flags[0]))
         shell = replace(shell, population=tuple(ranked))
     computed = compute(shell, catalog, entry.shell.name)
-    if flag and flag in computed.cohort.adsl and flag not in computed.cohort.population.upper():
-        computed.cohort.notes.append(f"The titles suggest {flag}, which the shell does not use.")
     tally = Tally(shell.set_aside, max_subjects)
-    return recheck(entry.rtf.name, document, computed, entry.shell.name, catalog, tally)
+    result = recheck(entry.rtf.name, document, computed, entry.shell.name, catalog, tally)
+    return replace(
+        result,
+        notes=(*result.notes, *_other_title(shell, document.titles)),
+        gaps=(*result.gaps, *_other_population(computed.cohort, flags)),
+    )
 
 
 def make_table(
@@ -60,6 +66,22 @@ def table_inputs(entry: TableSettings) -> tuple[tuple[Path, ...], tuple[str, ...
         return (entry.rtf,), ("adsl",)
     files = (entry.rtf,) if is_built_in(entry.shell) else (entry.rtf, entry.shell)
     return files, tuple(dict.fromkeys(("adsl", load_shell(entry.shell).dataset.lower())))
+
+
+def _other_title(shell: Shell, titles: Sequence[str]) -> list[str]:
+    is_printed = shell.optional or {*words(shell.title)} <= {w for t in titles for w in words(t)}
+    return [] if is_printed else [f"The table's titles do not say {shell.title!r}."]
+
+
+def _other_population(cohort: Cohort, flags: Sequence[str]) -> list[str]:
+    """Right figures under a title that names other subjects are no right table."""
+    named = [flag for flag in flags if flag in cohort.adsl]
+    if not named or any(map(cohort.is_population, named)):
+        return []
+    return [
+        f"The titles suggest {named[0]} = 'Y', but the figures were checked for other subjects: "
+        f"{cohort.population or 'all of ADSL'}. Mend the title, or give that population."
+    ]
 
 
 def _varied(shell: Shell, population: str | None, columns: str | None) -> Shell:

@@ -1,7 +1,8 @@
 """The subjects and records that a table is made from, and its columns."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from clinic.datasets.catalog import Catalog
@@ -10,10 +11,11 @@ from clinic.datasets.dataset import Dataset
 from clinic.datasets.values import Value, VarType, is_missing, show, sort_key
 from clinic.errors import ClinicError, UnknownNameError, unknown_name
 from clinic.expr import Expression, compile_expression
-from clinic.qc.tables.shell import Choices, Shell, Values, spellings
+from clinic.qc.tables.shell import Choices, Shell, Values, listed, spellings
 from clinic.results import counted
 
 MAX_ARMS = 50
+_BAND = re.compile(r"([<>≤≥]?)=? ?(\d+(?:\.\d+)?)", re.A)
 _IN_ADSL = {"TRTA": "TRT01A", "TRTP": "TRT01P", "TRTAN": "TRT01AN", "TRTPN": "TRT01PN"}
 
 
@@ -41,7 +43,7 @@ class Cohort:
         self._used: set[str] = set()
         everyone = subjects_of(self.adsl)
         self.variable, self.adsl_variable = self._column_variables()
-        population = self.first(shell.population, self.adsl) if shell.population else None
+        population = self._population()
         self.population = population.text if population else ""
         self.members = rows_of(population.mask()) if population else range(self.adsl.n_rows)
         arm_of = self.adsl.column(self.adsl_variable).map(_arm_text)
@@ -51,7 +53,7 @@ class Cohort:
             raise ClinicError(
                 f"no subject of ADSL has a value of {self.adsl_variable}"
                 f"{f' and {self.population}' if population else ''}. "
-                "Check the shell's population and columns."
+                + " ".join([*self.notes, "Check the shell's population and columns."])
             )
         self.members = placed
         #: The subjects of each treatment.
@@ -70,23 +72,38 @@ class Cohort:
     def first(self, choices: Choices, dataset: Dataset | None = None) -> Expression:
         """The first of the choices whose variables the data have."""
         dataset = dataset or self.dataset
-        errors = []
+        adsl = None if dataset is self.adsl else self.adsl
+        usable, errors = [], []
         for text in choices:
             try:
-                found = compile_expression(
-                    text, dataset, None if dataset is self.adsl else self.adsl
-                )
+                usable.append(compile_expression(text, dataset, adsl))
             except UnknownNameError as error:
                 errors.append(error)
-                continue
-            self._used.update(name.removeprefix("ADSL.") for name in found.variables)
-            for variable, literal, close in found.unmatched():
-                if close:
-                    self.notes.append(
-                        f"No {variable} is {literal!r}, though some are {close[0]!r}."
-                    )
-            return found
-        raise errors[0]
+            if usable and self.shell.optional:
+                break
+        if not usable:
+            raise errors[0]
+        found, *others = usable
+        if others:
+            self.notes.append(
+                f"{found.text} is used and {others[0].text} is not, as a list gives alternatives. "
+                "Join conditions with 'and', and give each variable a block of its own."
+            )
+        self._used.update(name.removeprefix("ADSL.") for name in found.variables)
+        self.notes += [
+            f"No {variable} is {literal!r}, though some are {close[0]!r}."
+            for variable, literal, close in found.unmatched()
+            if close
+        ]
+        return found
+
+    def is_population(self, flag: str) -> bool:
+        """Whether the subjects are those with this flag, or a part of them that rests on it."""
+        flagged = self.adsl.column(flag).mask(lambda value: value in ("Y", 1))
+        arm_of = self.adsl.column(self.adsl_variable)
+        theirs = {row for row in rows_of(flagged) if not is_missing(arm_of[row])}
+        is_named = bool(re.search(rf"\b{flag[:-1]}[LN]\b", self.population, re.I))
+        return theirs >= {*self.members} and (is_named or len(theirs) == len(self.members))
 
     def size(self, arm: Arm) -> int:
         return sum(len(self.subjects.get(value, ())) for value in arm.values)
@@ -118,6 +135,17 @@ class Cohort:
         if self.shell.versus not in named:
             raise unknown_name("arm", self.shell.versus, named, "versus")
         return named[self.shell.versus]
+
+    def _population(self) -> Expression | None:
+        choices = self.shell.population
+        try:
+            return self.first(choices, self.adsl) if choices else None
+        except UnknownNameError:
+            self.first(choices)  # Raises, unless the records have what ADSL lacks.
+            raise ClinicError(
+                f"population is a condition on ADSL, but {choices[0]} is one on "
+                f"{self.dataset.name.upper()}. Give it as where."
+            ) from None
 
     def _column_variables(self) -> tuple[str, str]:
         for name in map(str.upper, self.shell.columns):
@@ -193,14 +221,21 @@ def in_order(dataset: Dataset, name: str) -> list[Value]:
     """A variable's values, ordered by its numeric twin (TRT01PN, AVISITN) if it has one."""
     names = [f"{name}N", name] if f"{name}N" in dataset else [name]
     pairs = zip_columns(dataset.columns(names)).values
-    ordered = sorted(pairs, key=lambda pair: (is_missing(pair[0]), *map(sort_key, pair)))
+    ordered = sorted(pairs, key=lambda pair: (is_missing(pair[0]), *map(_natural, pair)))
     return list(dict.fromkeys(pair[-1] for pair in ordered))
+
+
+def _natural(value: Value) -> tuple[object, ...]:
+    """Bands such as `<25`, `25-<30` and `>=30` go by their first number, before other text."""
+    band = _BAND.match(value) if isinstance(value, str) else None
+    if band is None:
+        return 1, sort_key(value)
+    return 0, float(band[2]), band[1] not in ("<", "≤"), band[1], value
 
 
 def as_texts(given: Values) -> tuple[str, ...]:
     """Values are matched as text, so that a CSV's 1 is a shell's "1"."""
-    values: Iterable[str | float] = given if isinstance(given, tuple) else (given,)
-    return tuple(dict.fromkeys(map(show, values)))
+    return tuple(dict.fromkeys(map(show, listed(given))))
 
 
 def _has_words(dataset: Dataset, name: str) -> bool:

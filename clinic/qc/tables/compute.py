@@ -1,6 +1,6 @@
 """Work out the lines that a shell's blocks give on a cohort."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from clinic.datasets.catalog import Catalog
@@ -112,12 +112,14 @@ class _Maker:
             )
         absent = [row for row in line.records if not isinstance(column[row], float)]
         yield line
-        yield _under(line, Role.EXTRA, MISSING, absent, f"missing({subject.text})")
+        yield _under(line, Role.EXTRA, (*MISSING, "Unknown"), absent, f"missing({subject.text})")
 
     def _categories(self, part: Line, subject: Expression) -> Iterator[Line]:
         levels = self._levels(subject, part.records)
         listed = {label: as_texts(given) for label, given in self.block.rows.items()}
         named = {text for texts in listed.values() for text in texts}
+        if not self.cohort.shell.optional:
+            _refuse_slips(listed, [text for text in levels if text not in named], levels, subject)
         absent = [] if "" in named else levels.pop("", [])
         heading = replace(
             part,
@@ -149,7 +151,13 @@ class _Maker:
             yield replace(line, role=Role.COUNT, path=(*part.path, spellings(label) or (label,)))
 
     def _incidence(self, part: Line) -> Iterator[Line]:
-        variables = [self.cohort.first(choices) for choices in self.block.incidence]
+        try:
+            variables = [self.cohort.first(choices) for choices in self.block.incidence]
+        except UnknownNameError as error:
+            if self.cohort.dataset is not self.cohort.adsl:
+                raise
+            cure = 'For events, name their dataset at the top: dataset = "ADAE".'
+            raise UnknownNameError(f"{error} {cure}", error.options) from None
         yield (
             whole := replace(part, path=(*part.path, spellings(self.block.any) or ("Any event",)))
         )
@@ -194,6 +202,20 @@ class _Maker:
             text = "" if is_missing(value) else show(value, variable.kind)
             levels.setdefault(text, []).extend(records[index] for index in group)
         return levels
+
+
+def _refuse_slips(
+    listed: Mapping[str, Names], unlisted: Sequence[str], levels: Container[str], of: Expression
+) -> None:
+    """A row that counts no one is a slip where a value that no row names is its very label."""
+    values = {text.casefold(): text for text in unlisted}
+    for label, texts in listed.items():
+        meant = [values[key] for key in map(str.casefold, (*texts, label)) if key in values]
+        if meant and texts and not any(text in levels for text in texts):
+            raise ClinicError(
+                f"no {of.text} is {texts[0]!r}, though some are {meant[0]!r}. "
+                'In rows, the label comes first and then the value: Female = "F".'
+            )
 
 
 def _under(parent: Line, role: Role, names: Names, records: Sequence[int], *where: str) -> Line:

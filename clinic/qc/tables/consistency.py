@@ -3,7 +3,7 @@
 The counts themselves are taken as printed, so they stay unchecked.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -30,7 +30,8 @@ from clinic.settings.tables import TableSettings
 #: The headings that name a column's arm, from the top down.
 _Arm = tuple[str, ...]
 _MAX_POOLED_SEARCH = 10
-_COLUMN_N, _ROW_TOTAL = "the column's N", "the row's total"
+_MAX_BASES = 5
+_COLUMN_N, _COUNTED_N, _ROW_TOTAL = "the column's N", "ADSL's count", "the row's total"
 
 
 @dataclass(eq=False)
@@ -75,10 +76,13 @@ def check_consistency(
         check = _Check(table, tally)
         sizes = {arm: (size.place, size.figure) for arm, size in check.sizes.items()}
         found = check_sizes(sizes, table.titles, adsl, entry, tally) if adsl and sizes else None
-        for arm, is_right in found.arms.items() if found else ():
-            check.sizes[arm].is_checked, check.sizes[arm].is_wrong = True, not is_right
-        notes += found.notes if found else ()
+        if found:
+            check.take_counts(found.arms)
+            notes += found.notes
         check.run("no arm of ADSL has this name" if adsl else "it needs ADSL; give --data")
+        if bases := check.other_bases:
+            listed = "; ".join(bases[:_MAX_BASES]) + "; and more" * (len(bases) > _MAX_BASES)
+            notes.append(f"Percentages that are not of the column's N: {listed}.")
     tally.skip_prose(document)
     result = tally.result(entry.rtf.name, document, None)
     return replace(result, notes=tuple(dict.fromkeys(notes)))
@@ -95,6 +99,9 @@ class _Check:
         }
         self.arms = list(dict.fromkeys(arm for arm, _ in self.columns.values()))
         self.sizes: dict[_Arm, _Entry] = {}
+        self.counted: dict[_Arm, float] = {}
+        #: The blocks whose percentages are not of the column's N, with what they are of.
+        self.other_bases: list[str] = []
         for heading, place, figure in header_figures(table):
             spanned = range(heading.first, heading.last + 1)
             arms = {self.columns[n][0] for n in spanned if n in self.columns}
@@ -106,6 +113,16 @@ class _Check:
         for row in self.rows[:1] if not self.sizes else ():
             if len(row.printed.path) == 1 and is_population(row.printed.label):
                 self.sizes = {arm: c.pop(Stat.N) for arm, c in row.cells.items() if Stat.N in c}
+
+    def take_counts(self, counts: Mapping[_Arm, int]) -> None:
+        """Note the Ns that were checked against these counts of ADSL."""
+        self.counted = dict(counts)
+        for arm, count in counts.items():
+            size = self.sizes[arm]
+            size.is_checked, size.is_wrong = True, not size.figure.shows(count)
+        rest = [arm for arm in self.sizes if arm not in counts]
+        if len(rest) == 1 and is_total(rest[0][-1]):
+            self.counted[rest[0]] = sum(counts.values())
 
     def run(self, no_size: str) -> None:
         blocks: dict[tuple[str, ...], list[_Row]] = {}
@@ -121,7 +138,7 @@ class _Check:
         for row in self.rows:
             for cell in row.cells.values():
                 for stat, entry in cell.items():
-                    lack = "no denominator is in sight" if stat is Stat.PERCENT else None
+                    lack = "it fits no denominator in sight" if stat is Stat.PERCENT else None
                     self._close(entry, lack or "only a shell can recompute it")
 
     def _read(self, printed: PrintedRow) -> _Row:
@@ -167,23 +184,40 @@ class _Check:
             return sum(e.figure.shows(expected(kind, r, a, n)) for r, a, n, e in shares if n)
 
         best, n_telling = max(kinds, key=score), sum(bool(n) for _, _, n, _ in shares)
+        wrong_sizes = [(f"the N of {arm[-1]}", size.value) for arm, size in self.sizes.items()]
+        singles = [size.value for arm, size in self.sizes.items() if not is_total(arm[-1])]
+        wrong_sizes.append(("the N of all arms", sum(singles)))
         is_borne_out = score(best) * 2 > n_telling
         if not is_borne_out:
             best = _COLUMN_N
+            # With no sign, figures are still percentages if most are those of some other N.
+            n_fitting = sum(
+                any(entry.figure.shows(percent(n, size)) for _, size in wrong_sizes)
+                for _, _, n, entry in shares
+                if n
+            )
+            is_borne_out = n_fitting > 1 and n_fitting * 2 > n_telling
+        elif best not in (_COLUMN_N, _COUNTED_N) and self.sizes:
+            self.other_bases.append(f"{' / '.join(rows[0].printed.path[:-1]) or 'the top'}: {best}")
         for row, arm, n, entry in shares:
             value = expected(best, row, arm, n)
             if value is not None and (is_borne_out or row.is_certain):
-                others = [(what, totals.get(arm)) for what, totals in kinds.items()]
-                others += [(f"the N of {a[-1]}", size.value) for a, size in self.sizes.items()]
+                others = [(what, totals.get(arm)) for what, totals in kinds.items()] + wrong_sizes
                 whole = "the cell's own" if Stat.DENOMINATOR in row.cells[arm] else best
                 basis = f"The count is {n:.0f}, and the denominator is {whole}."
                 why = _why(entry.figure, value, n, others) or (None, basis)
                 self._compare(entry, Stat.PERCENT, value, why)
+                if value > 100 and not entry.is_wrong:
+                    why = (None, "The count is greater than its denominator. Are these events?")
+                    self.tally.mismatch(entry.place, Stat.PERCENT.value, entry.figure, "<=100", why)
 
     def _denominators(
         self, rows: Sequence[_Row], parent: _Row | None
     ) -> Iterator[tuple[str, dict[_Arm, float]]]:
-        yield _COLUMN_N, {arm: size.value for arm, size in self.sizes.items()}
+        printed = {arm: size.value for arm, size in self.sizes.items()}
+        yield _COLUMN_N, printed
+        # One mistyped N does not make the percentages under it wrong.
+        yield _COUNTED_N, printed | self.counted
         bare = [row for row in rows if row.is_sum or not row.has_percent][:4]
         counted = [row for row in self.rows[:3] + self.rows[-1:] if any(row.cells.values())]
         for row in (*bare, *[parent] * bool(parent), *counted):
@@ -204,7 +238,10 @@ class _Check:
         if not totals or len(parts) < 2:
             return
         total = totals[-1]
-        lines = [(Stat.N, self.sizes)]
+        lines = []
+        if total in self.sizes and all(arm in self.sizes for arm in parts):
+            sizes = [self.counted.get(arm, self.sizes[arm].value) for arm in parts]
+            self._sum(self.sizes[total], Stat.N, sizes, "The arms")
         for row in self.rows:
             if row.is_certain or any(
                 entry.is_checked for entry in row.cells.get(total, {}).values()
@@ -213,11 +250,7 @@ class _Check:
                     lines.append((stat, {a: c[stat] for a, c in row.cells.items() if stat in c}))
         for stat, entries in lines:
             values = [entries[arm].value for arm in parts if arm in entries]
-            if (
-                total in entries
-                and values
-                and (entries is not self.sizes or len(values) == len(parts))
-            ):
+            if total in entries and values:
                 self._sum(entries[total], stat, values, "The arms")
 
     def _disjoint(self, arms: list[_Arm], total: list[_Arm]) -> list[_Arm]:

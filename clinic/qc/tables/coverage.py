@@ -18,6 +18,8 @@ class Coverage:
         self._cohort = computed.cohort
         self._arms: dict[Arm, None] = {}
         self._shown: dict[Line, dict[Arm, set[Stat]]] = {}
+        #: The blocks, by number, that print a p-value.
+        self._tested: set[int] = set()
 
     def add_columns(self, meanings: Iterable[Meaning]) -> None:
         self._arms |= {m.arms[0]: None for m in meanings if m.arms and not m.is_test}
@@ -29,8 +31,12 @@ class Coverage:
             for arm in meaning.arms:
                 shown.setdefault(arm, set()).update(with_ends(stats))
 
+    def add_p_value(self, line: Line) -> None:
+        self._tested.add(line.number)
+
     def missing(self, tally: Tally) -> Iterator[LoneRow]:
         yield from self._missing_columns(tally)
+        yield from self._missing_options(tally)
         levels = {_level(line) for line in self._shown}
         blocks = {line.number for line in self._shown}
         for line in self._computed.lines:
@@ -45,6 +51,25 @@ class Coverage:
                     counts = ", ".join(f"{arm.names[0]} {line.count(arm)}" for arm in arms)
                     message = f"The table lacks this row. Subjects in the data: {counts}."
                     yield LoneRow(place.row, message, digest_of("data", place.row, counts))
+
+    def notes(self) -> list[str]:
+        """What an optional shell offers and the table leaves out, which may be a lost row."""
+        if not self._cohort.shell.optional:
+            return []
+        blocks = {line.number for line in self._shown}
+        summaries = {
+            line: {stat for stats in shown.values() for stat in stats}
+            for line, shown in self._shown.items()
+            if line.role is Role.SUMMARY
+        }
+        names = []
+        for line in self._computed.lines:
+            if line in summaries:
+                others = set().union(*summaries.values()) - summaries[line]
+                names += [f"{line.label} / {stat}" for stat in Stat if stat in others]
+            elif line not in self._shown and line.parent is None and line.count(self._cohort.total):
+                names += [line.label] * (line.role is not Role.HEADING or line.number not in blocks)
+        return [f"Not in the table, and not required: {', '.join(names)}."] * bool(names)
 
     def gaps(self) -> list[str]:
         is_hollow = self._cohort.shell.optional and not any(line.number for line in self._shown)
@@ -68,6 +93,24 @@ class Coverage:
                 )
                 yield LoneRow(f"column {name}", message, digest_of("column", name, size))
 
+    def _missing_options(self, tally: Tally) -> Iterator[LoneRow]:
+        """The p-values or the counts of events that a block asks for, if it prints none at all."""
+        blocks: dict[int, list[Line]] = {}
+        for line in () if self._cohort.shell.optional else self._shown:
+            blocks.setdefault(line.number, []).append(line)
+        for number, lines in blocks.items():
+            block = self._cohort.shell.block[number - 1] if number else None
+            stats = {stat for line in lines for own in self._shown[line].values() for stat in own}
+            has_records = any(line.records for line in lines)
+            for name, option, is_lacking in (
+                ("p-value", "test", block and block.test and number not in self._tested),
+                ("events", "events", block and block.events and Stat.EVENTS not in stats),
+            ):
+                place = Place((lines[0].path[0][0], name))
+                if is_lacking and has_records and not tally.aside(place):
+                    message = f"The table prints none, though block {number} has {option}."
+                    yield LoneRow(place.row, message, digest_of("data", place.row))
+
     def _is_due(self, line: Line, level_is_shown: bool) -> bool:
         block, shell = line.block, self._cohort.shell
         if block is None or line.role in (Role.HEADING, Role.EXTRA):
@@ -78,10 +121,7 @@ class Coverage:
             return not shell.optional
         if block.incidence:
             # Body systems may be bare headings, and a threshold leaves rare terms out.
-            if line.children:
-                return level_is_shown and any(self._is_due(c, True) for c in line.children)
-            shares = (line.value(Stat.PERCENT, arm) or 0 for arm in self._cohort.singles)
-            return max(shares, default=0) >= block.min_percent
+            return line.is_common and (level_is_shown or not line.children)
         return bool(line.count(self._cohort.total))
 
     def _lacks(self, line: Line) -> Iterator[tuple[str, list[Arm]]]:

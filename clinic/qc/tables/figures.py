@@ -8,7 +8,11 @@ from clinic.datasets.values import round_away
 from clinic.qc.stats import fixed
 
 _SUPERSCRIPT = re.compile(r"\^\{[^}]*\}?")
-_PLAIN = str.maketrans({"−": "-", "–": "-", "‑": "-", "≤": "<=", "≥": ">=", "（": "(", "％": "%"})
+_PLAIN = str.maketrans(
+    {**dict.fromkeys("−–—‐‑‒－", "-"), "≤": "<=", "≥": ">=", "（": "(", "％": "%", "＜": "<"}
+)
+#: Figures that are lined up may leave blanks after a minus sign.
+_LOOSE_MINUS = re.compile(r"(^|[(\[,;] *)- +(?=\.?\d)")
 _FIGURE = (
     r"(?P<bound>[<>]=?)?\s{0,9}"
     # A dash that follows a number joins a range, as in 52-89 and 52 - 89.
@@ -18,8 +22,11 @@ _FIGURE = (
 _GROUPED = re.compile(_FIGURE.replace("GROUPED", r"[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?|"), re.A)
 _UNGROUPED = re.compile(_FIGURE.replace("GROUPED", ""), re.A)
 _NO_VALUE = re.compile(r"\b(?:N/?[ACDER]|NaN|Inf|to)\b|\[[a-z]\]|\b[np]\s*(?=[=<>])", re.I)
-_STATED = re.compile(r"(?<![A-Za-z])(?:[Nn]|[Pp](?:-value)?)\s*=\s*(?:\d+(?:,\d{3})*)?\.?\d+")
-_SIZE = re.compile(r"(?<![A-Za-z])[Nn]\s*=\s*(\d+(?:,\d{3})*)", re.A)
+_SIZE = re.compile(
+    r"(?<![A-Za-z])[Nn](?:\s*(?:[*†‡]|\[\w\]|\^\{\w\})?\s*[=:＝]|(?<=\([Nn]) )"
+    r"\s*(\d+(?:,\d{3})*(?:\.\d+)?)",
+    re.A,
+)
 _MAX_DIGITS = 40
 
 
@@ -70,7 +77,7 @@ def without_superscripts(text: str) -> str:
 
 def figures_in(text: str, at_least: int = 0) -> list[Figure]:
     """`52,189` is one figure, unless `at_least` says that the cell holds more."""
-    plain = without_superscripts(text).translate(_PLAIN)
+    plain = _LOOSE_MINUS.sub(r"\1-", without_superscripts(text).translate(_PLAIN))
     found = _find(_GROUPED, plain)
     return found if len(found) >= at_least else _find(_UNGROUPED, plain)
 
@@ -88,11 +95,6 @@ def sizes_in(text: str) -> list[Figure]:
 
 def without_sizes(text: str) -> str:
     return _SIZE.sub(" ", text)
-
-
-def stated_in(text: str) -> list[str]:
-    """The results within words, as `N=86` and `p=0.03`. Other numbers there are parts of names."""
-    return _STATED.findall(without_superscripts(text))
 
 
 def _find(pattern: re.Pattern[str], text: str) -> list[Figure]:

@@ -61,10 +61,13 @@ _FILLER = re.compile(
     rf"{_PEOPLE}|years?|yrs?|y|months?|kg|cm|old|population|set|analysis|baseline|number|of|at|in"
     "|the|to|who|岁"
 )
+_AT_ENTRY = re.compile(
+    r"\bat (?:(?:informed )?consent|screening|randomi[sz]ation|enroll?ment|study entry|birth)", re.I
+)
 _P_VALUE = re.compile(r"\bp[- ]?val|^p$|p值", re.I)
 _ANY_EVENT = re.compile(
     rf"{_PEOPLE}|any|at|least|one|or|more|with|number|of|total|overall|all|body|systems?|organ"
-    "|class|soc|(te)?aes?|adverse|events?|treatment|emergent|1|>=|reporting|experiencing|an?|who"
+    "|class(es)?|primary|soc|(te)?aes?|adverse|events?|treatment|emergent|1|>=|reporting|experiencing|an?|who"
     "|had|having|preferred|term|合计"
 )
 _POPULATION = re.compile(
@@ -92,9 +95,8 @@ def key(text: str) -> str:
 @lru_cache(maxsize=4096)
 def loose_key(text: str) -> str:
     """A label without its units and its filling: `Weight (kg) at baseline` is `weight`."""
-    kept = [
-        word for word in words(_BRACKETED.sub(" ", _plain(text))) if not _FILLER.fullmatch(word)
-    ]
+    bare = _AT_ENTRY.sub(" ", _BRACKETED.sub(" ", _plain(text)))
+    kept = [word for word in words(bare) if not _FILLER.fullmatch(word)]
     return " ".join(kept) or key(text)
 
 
@@ -164,5 +166,5 @@ def any_event(text: str) -> Stats | None:
     found = words(_BRACKETED.sub(" ", name))
     if not found or not all(map(_ANY_EVENT.fullmatch, found)):
         return None
-    counts_events = re.fullmatch(r"(total|number).* (events|\w*aes)", " ".join(found))
+    counts_events = re.fullmatch(r"(overall )?(total|number).* (events|\w*aes)", " ".join(found))
     return (Stat.EVENTS,) if counts_events and "with" not in found else stats

@@ -70,6 +70,14 @@ class Line:
         """The same for this line under another population or treatment variable."""
         return self.number, self.role, self.label
 
+    @property
+    def is_common(self) -> bool:
+        """Whether it, or a term under it, reaches the block's `min_percent` in some arm."""
+        if self.children:
+            return any(child.is_common for child in self.children)
+        shares = (self.value(Stat.PERCENT, arm) or 0 for arm in self.cohort.singles)
+        return self.block is None or max(shares, default=0) >= self.block.min_percent
+
     def rows(self, arm: Arm) -> list[int]:
         return list(chain.from_iterable(self._by_arm.get(value, ()) for value in arm.values))
 

@@ -85,15 +85,10 @@ def _tests(computed: Computed) -> dict[str, tuple[Arm, ...]]:
 
 
 def _is_printed(line: Line) -> bool:
-    cohort, block = line.cohort, line.block
     if line.role is Role.EXTRA:
         is_category = line.parent is not None and line.parent.role is Role.HEADING
         return is_category and line.is_missing and bool(line.records)
-    if line.role is Role.COUNT and block and block.incidence:
-        shares = (line.value(Stat.PERCENT, arm) or 0 for arm in cohort.singles)
-        is_common = max(shares, default=0) >= block.min_percent
-        return any(map(_is_printed, line.children)) if line.children else is_common
-    return True
+    return line.role is not Role.COUNT or line.is_common
 
 
 def _rows(line: Line, path: list[str], arms: list[Arm]) -> Iterator[tuple[list[str], list[str]]]:

@@ -32,7 +32,8 @@ def treatments_of(adsl: Dataset) -> list[str]:
     return sorted(names, key=lambda name: not name.startswith("TRT"))
 
 
-def flag_in(titles: Sequence[str]) -> str | None:
-    """The flag of the population that a table's titles name."""
+def flags_in(titles: Sequence[str]) -> list[str]:
+    """The flags of the populations that a table's titles name, the likeliest first."""
     text = "\n".join(titles)
-    return next((flag for flag, said in _IN_TITLES.items() if re.search(said, text, re.I)), None)
+    named = [flag for flag, said in _IN_TITLES.items() if re.search(said, text, re.I)]
+    return [flag for flag in named if flag != "ITTFL" or "MITTFL" not in named]

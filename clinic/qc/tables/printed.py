@@ -63,7 +63,12 @@ class Table:
     def column_texts(self) -> list[list[str]]:
         """For each column, the headings over it from the top down."""
         header = self.header
-        return [[row[column] for row in header if row[column]] for column in range(self.n_columns)]
+        texts = [[row[n] for row in header if row[n]] for n in range(self.n_columns)]
+        # An arm's heading may span `12`, `(14.0)` and `[26]` with no word on which is which.
+        for n in reversed(self.value_columns[1:]):
+            if texts[n] and texts[n] == texts[n - 1]:
+                texts[n] += _implied_heading([row.cells[n] for row in self.rows])
+        return texts
 
     @cached_property
     def column_labels(self) -> list[str]:
@@ -85,6 +90,13 @@ class Document:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def _implied_heading(cells: Sequence[str]) -> list[str]:
+    results = list(filter(is_figures, cells))
+    if results and all(text[0] == "(" or (text[-1] == "%" and " " not in text) for text in results):
+        return ["(%)"]
+    return ["[events]"] if results and all(text[0] == "[" for text in results) else []
 
 
 def _bare(text: str) -> str:

@@ -1,5 +1,6 @@
 """Check a printed table against the one that its shell gives."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from clinic.datasets.catalog import Catalog
@@ -46,7 +47,7 @@ def recheck(
         result,
         rows_only_data=missing,
         rows_only_table=tuple(check.strays),
-        notes=computed.notes + result.notes,
+        notes=(*computed.notes, *check.coverage.notes(), *result.notes),
         gaps=(*computed.cohort.gaps, *result.gaps, *check.coverage.gaps()),
     )
 
@@ -121,7 +122,10 @@ class _Check:
     def _row(self, match: Match, cells: list[_Cell]) -> None:
         line = match.line
         is_filled = any(figures_in(text) for _, text, meaning in cells if not meaning.is_test)
+        start = len(self.readings)
         for place, text, meaning in _rejoined(cells) if line.role is Role.SUMMARY else cells:
+            if (meaning.is_test or match.stats == (Stat.P,)) and text:
+                self.coverage.add_p_value(line)
             if not meaning.arms or self.tally.aside(place):
                 self.tally.skip(place, text, _NO_COLUMN)
                 self.coverage.add(line, meaning, match.stats + meaning.stats if is_filled else None)
@@ -131,6 +135,8 @@ class _Check:
                 self._p_value(place, text, line, meaning)
             elif is_filled:
                 self._cell(place, text, match, meaning)
+        if line.role is not Role.SUMMARY:
+            self.readings += _left_out(self.readings[start:])
 
     def _cell(self, place: Place, text: str, match: Match, meaning: Meaning) -> None:
         line, arm = match.line, meaning.arms[0]
@@ -185,6 +191,19 @@ class _Check:
             if owner.role is Role.HEADING:
                 message += " If it is a value under another name, say so in the block's rows."
             self.strays.append(LoneRow(row.label, message, digest_of("table", row.path, printed)))
+
+
+def _left_out(row: Sequence[Reading]) -> list[Reading]:
+    """A count that stands without the percentage or the events that most beside it have."""
+    counts = [r for r in row if r.stat is Stat.N and r.expected and r.is_right]
+    found = []
+    for stat in (Stat.PERCENT, Stat.EVENTS):
+        showing = {reading.arms for reading in row if reading.stat is stat}
+        bare = [count for count in counts if count.arms not in showing]
+        for count in bare if len(bare) * 2 <= len(counts) else ():
+            expected = count.line.value(stat, count.arm)
+            found.append(replace(count, stat=stat, figure=None, expected=expected))
+    return found
 
 
 def _rejoined(cells: list[_Cell]) -> list[_Cell]:

@@ -71,6 +71,12 @@ class Block:
                 )
         if not 0 <= (self.decimals or 0) <= 12 or not 0 <= self.min_percent <= 100:
             raise ClinicError("decimals runs from 0 to 12, and min_percent from 0 to 100.")
+        values = [v for given in self.rows.values() for v in set(listed(given))]
+        if self.test and not self.per_row and len(set(values)) < len(values):
+            raise ClinicError(
+                "a value is in two rows, so one test would count its subjects twice. "
+                "Use per_row = true, or give the pooled row a block of its own."
+            )
         for choices in (self.summary, self.categories, self.where, self.by, *self._listed()):
             for text in choices:
                 parse(text)
@@ -106,12 +112,18 @@ class Shell:
     def __post_init__(self) -> None:
         if not self.block or not self.columns:
             raise ClinicError("a shell needs columns, such as 'TRT01P', and a [[block]].")
+        if self.total in ("true", "false", "yes", "no", "True", "False", "Yes", "No", "Y", "N"):
+            raise ClinicError("total is true or false without quotes, or the column's label.")
         for text in (*self.population, *self.where):
             parse(text)
 
 
 def spellings(label: str) -> tuple[str, ...]:
-    return tuple(filter(None, (part.strip() for part in label.split(" | "))))
+    return tuple(filter(None, (part.strip() for part in label.split("|"))))
+
+
+def listed(given: Values) -> tuple[str | float, ...]:
+    return given if isinstance(given, tuple) else (given,)
 
 
 def is_built_in(shell: StrPath) -> bool:
@@ -139,4 +151,23 @@ def load_shell(shell: StrPath) -> Shell:
             f"{path}: a shell of version {version}, but this clinic reads up to {VERSION}. "
             "Use a newer clinic."
         )
+    _refuse_misplaced(data, path)
     return from_plain(Shell, data, str(path))
+
+
+def _refuse_misplaced(data: Mapping[str, object], path: Path) -> None:
+    """In TOML, a key that is added at the end of a file belongs to its last table."""
+    blocks = data.get("block")
+    if isinstance(blocks, dict):
+        raise ClinicError(f"{path}: start each block with [[block]], in double brackets.")
+    tables = [data.get("arms")]
+    for block in blocks if isinstance(blocks, list) else ():
+        if isinstance(block, dict):
+            tables += [block, block.get("rows"), block.get("counts")]
+    top, own = ({option.name for option in dataclasses.fields(of)} for of in (Shell, Block))
+    for table in tables:
+        if isinstance(table, dict) and (strays := sorted(table.keys() & top - own)):
+            raise ClinicError(
+                f"{path}: {strays[0]} is for the whole shell. Move it above the first line in "
+                "square brackets."
+            )

@@ -11,7 +11,7 @@ from clinic.qc.tables.cohort import Arm, subjects_of
 from clinic.qc.tables.columns import find_arm
 from clinic.qc.tables.figures import Figure
 from clinic.qc.tables.labels import Stat
-from clinic.qc.tables.populations import flag_in, flags_of, treatments_of
+from clinic.qc.tables.populations import flags_in, flags_of, treatments_of
 from clinic.qc.tables.results import Cause
 from clinic.qc.tables.tally import Place, Tally
 from clinic.settings.tables import TableSettings
@@ -21,8 +21,8 @@ _Names = tuple[str, ...]
 
 @dataclass(frozen=True)
 class CheckedSizes:
-    #: Whether each N that could be checked is right.
-    arms: Mapping[_Names, bool]
+    #: ADSL's count for each N that could be checked.
+    arms: Mapping[_Names, int]
     notes: tuple[str, ...]
 
 
@@ -45,7 +45,7 @@ def check_sizes(
     tally: Tally,
 ) -> CheckedSizes | None:
     """All Ns must be of one population. Of those that fit best, the one in the titles is taken."""
-    subjects, named = subjects_of(adsl), flag_in(titles)
+    subjects, named = subjects_of(adsl), next(iter(flags_in(titles)), None)
     flags = sorted(flags_of(adsl), key=lambda flag: flag != named)
     populations = [entry.population] if entry.population else [*(f"{f} = 'Y'" for f in flags), ""]
     counts = [
@@ -63,11 +63,9 @@ def check_sizes(
     notes = [f"The Ns were checked against {best}."]
     if named in flags and not entry.population and not best.population.startswith(named or ""):
         notes.append(f"The titles suggest {named}, whose counts are not these Ns.")
-    right = {}
     for names, rows in best.rows.items():
         place, figure = sizes[names]
-        right[names] = figure.shows(len(rows))
-        if not right[names]:
+        if not figure.shows(len(rows)):
             other = next(
                 (c for c in counts if names in c.rows and figure.shows(len(c.rows[names]))), None
             )
@@ -79,7 +77,7 @@ def check_sizes(
             tally.mismatch(
                 place, Stat.N.value, figure, str(len(rows)), explained, f"ADSL: {best}", behind
             )
-    return CheckedSizes(right, tuple(notes))
+    return CheckedSizes({names: len(rows) for names, rows in best.rows.items()}, tuple(notes))
 
 
 def _counts(

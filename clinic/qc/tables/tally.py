@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
-from clinic.qc.tables.figures import Figure, figures_in, is_figures, sizes_in, stated_in
+from clinic.qc.tables.figures import Figure, figures_in, is_figures, sizes_in
 from clinic.qc.tables.labels import is_p_value, key, loose_key, split_statistics
 from clinic.qc.tables.printed import Document, Heading, Table
+from clinic.qc.tables.prose import stated_in, stated_in_heading
 from clinic.qc.tables.results import Cause, Mismatch, TableCheck, Unchecked
 from clinic.qc.tables.volatile import steady
 from clinic.results import MAX_LISTED_ROWS, digest_of
@@ -87,14 +89,22 @@ class Tally:
             for line in lines:
                 # Figures that stand alone there may be a row that was not known for one.
                 if is_figures(line) and steady(line) == line and not _NO_RESULT.search(line):
-                    self.skip(Place((kind,)), line, f"it stands in the {kind}")
+                    self.skip(Place((kind,)), line, _in_words(kind))
                     continue
-                for text in stated_in(line):
-                    self.skip(Place((kind,)), text, f"it stands in the {kind}", 1)
+                self._skip_stated(Place((kind,)), stated_in(steady(line)), kind)
         for table in document.tables:
+            for heading in chain.from_iterable(table.headings):
+                if not _is_bare(heading):
+                    place = Place((HEADER,), table.column_labels[heading.first], ("labels",))
+                    stated = stated_in_heading(heading.text, document.footnotes)
+                    self._skip_stated(place, stated, "labels")
             for row in table.rows:
-                for text in stated_in(" ".join(row.cells[: table.n_stubs])):
-                    self.skip(Place(row.path, "", ("labels",)), text, "it stands in the labels", 1)
+                for label in row.cells[: table.n_stubs]:
+                    self._skip_stated(Place(row.path, "", ("labels",)), stated_in(label), "labels")
+
+    def _skip_stated(self, place: Place, texts: Sequence[str], kind: str) -> None:
+        for text in texts:
+            self.skip(place, text, _in_words(kind), len(figures_in(text)) or 1)
 
     def result(self, name: str, document: Document, shell: str | None) -> TableCheck:
         gaps = ["The file holds no table."] * (not document.tables)
@@ -116,8 +126,7 @@ def header_figures(table: Table) -> Iterator[tuple[Heading, Place, Figure]]:
     """Each N of the column header, and each heading that is a bare number."""
     for headings in table.headings:
         for heading in headings:
-            is_bare = is_figures(heading.text) and heading.text.strip().isdecimal()
-            figures = figures_in(heading.text) if is_bare else sizes_in(heading.text)
+            figures = figures_in(heading.text) if _is_bare(heading) else sizes_in(heading.text)
             place = Place.of(table, (HEADER,), heading.first)
             if heading.last > heading.first:
                 spanned = table.column_labels[heading.first : heading.last + 1]
@@ -126,3 +135,11 @@ def header_figures(table: Table) -> Iterator[tuple[Heading, Place, Figure]]:
                 place = Place(place.path, name or place.column, place.headings)
             for figure in figures:
                 yield heading, place, figure
+
+
+def _is_bare(heading: Heading) -> bool:
+    return heading.text.strip().isdecimal()
+
+
+def _in_words(kind: str) -> str:
+    return f"it stands in the {kind}; check it by eye, then set '{kind}' aside"

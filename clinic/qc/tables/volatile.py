@@ -10,23 +10,31 @@ _DAY = (
     rf"|\d\d?[- ]?{_MONTH}[-, ]{{0,2}}\d\d(?:\d\d)?|{_MONTH} \d\d?,? (?:[\d:]{{8}} )?\d{{4}})"
 )
 _TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?:z| ?[-+]\d\d:?\d\d| (?-i:[A-Z]{1,3}T|UTC))?"
-_MOMENT = re.compile(rf"\b(?:{_TIME},? (?:on )?)?{_DAY}(?:(?:[T:_]|,? (?:at |- )?){_TIME})?", re.I)
+_MOMENT = re.compile(
+    rf"\b(?:{_TIME},? (?:on )?)?{_DAY}(?:(?:[T:_]|,? (?:at |- |time ?: ?|\()?){_TIME})?", re.I
+)
+_RUN_TIME = re.compile(rf"^((?:run )?time ?: ?){_TIME}$", re.I)
 _OF_DATA = re.compile(
     r"\b(cut|cut-?off|dco|extract\w*|snapshot|lock\w*|as of|transfer\w*"
-    r"|data (?:of|date|through|up to))\b",
+    r"|data (?:of|date|through|up to)|(?:sdtm|adam) creation)\b"
+    r"|\b(?:after|before|from|to|until|since|between|and|through|dated|version)\W*$",
     re.I,
 )
 _OF_RUN = re.compile(
-    r"\b(run|rundate|generat\w+|creat\w+|print\w*|execut\w+|produc\w+|program)\b|^\W*date\W*$", re.I
+    r"\b(run(?![- ]in\b)|rundate|generat\w+|creat\w+|print\w*|execut\w+|produc(?:ed|tion)|program"
+    r"|(?:report|output) date)\b|^\W*date(?:\W+time)?\W*$",
+    re.I,
 )
+_ROOT = r"(?<!\S)[(\[]?(?:[a-z]:[\\/]|\\\\|~?/(?!(?:kg|m2|m?l)/)(?=[\w.-]+/))"
+#: A folder's name may have a few blanks in it, but the words after a path are none of it.
+_FOLDER = rf"[^\s\\/]++(?<![:=,;])(?: (?!{_DAY})[^\s\\/:=,;]++){{0,4}}[\\/]"
 _PATH = re.compile(
-    r"(?<!\S)[(\[]?(?:[a-z]:[\\/]|\\\\|~?/(?=[\w.-]+/))[^\t\n]{0,250}?\.[a-z]\w{0,7}\b(?![\\/])"
-    r"|(?<!\S)[(\[]?(?:[a-z]:[\\/]|\\\\|~?/(?=[\w.-]+/))\S+"
+    rf"{_ROOT}(?:{_FOLDER}){{1,30}}[^\s\\/]{{1,250}}?\.[a-z]\w{{0,7}}\b(?![\\/])|{_ROOT}\S+"
     r"|(?<![\w\\/.~:-])[\w\\/.~:-]+\.(?:sas|r|rmd|qmd|py|rtf|log|lst)\b",
     re.I,
 )
 _PAGE = re.compile(
-    r"\(?\bpage:? *[\d#]+(?: *(?:of|/) *[\d#]+)?\)?|第 *[\d#]+ *页|共 *[\d#]+ *页"
+    r"\(?\b(?<!see )(?<!on )page:? *[\d#]+(?: *(?:of|/) *[\d#]+)?\)?|第 *[\d#]+ *页|共 *[\d#]+ *页"
     r"|^(?:[#/ -]*#[#/ -]*|[\d#]+ of [\d#]+|- \d+ -)$",
     re.I,
 )
@@ -62,9 +70,9 @@ def steady(text: str) -> str:
         cut, run = (
             max((m.end() for m in p.finditer(words)), default=0) for p in (_OF_DATA, _OF_RUN)
         )
-        if cut > run:
+        if cut and cut >= run:
             return moment[0]
         is_stamp = moment[0] == line or (":" in moment[0] and len(line.split()) <= _STAMP_WORDS)
         return "<date>" if run or n_paths or is_stamp else moment[0]
 
-    return _MOMENT.sub(masked, line)
+    return _RUN_TIME.sub(r"\1<time>", _MOMENT.sub(masked, line))

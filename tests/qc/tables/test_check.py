@@ -1,5 +1,6 @@
 import pickle
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ from clinic.qc.tables.check import table_inputs
 from clinic.qc.tables.results import TableCheck
 from clinic.records import from_plain, to_plain
 from clinic.settings.tables import TableSettings
-from tests.qc.tables.printing import ADAE, ADSL, check, found, shell_file, study
+from tests.qc.tables.printing import ADAE, ADSL, check, found, row, shell_file, study
 
 TOP = "columns = 'TRT01P'\npopulation = \"SAFFL = 'Y'\"\n"
 SHELL = f"""{TOP}
@@ -288,3 +289,92 @@ def test_a_damaged_table_is_judged_or_refused_and_never_crashes():
         except ClinicError:
             verdicts.add("refused")
     assert verdicts >= {"fail", "incomplete", "refused"}
+
+
+@pytest.mark.parametrize("size", ["(N = 9)", "N: 9", "(N 9)", "(N*=9)", "(N[1]=9)", "(N=4.5)"])
+def test_a_wrong_n_is_found_however_it_is_written(size):
+    result = check(TABLE.replace("(N=4)", size), SHELL)
+    assert [(m.row, float(m.expected)) for m in result.mismatches] == [("column header", 4)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        *(("(N=4)", new) for new in ("(9)", r"\line 99", "(9 subjects)", "(N=xx)", "(N=4, 99%)")),
+        ("(N=4)", "(N=4) (E=77)"),
+        ("Female", "Female (99.1%)"),
+        ("Age (years)", "Age (p<0.001)"),
+    ],
+)
+def test_other_results_in_headings_and_labels_are_listed(old, new):
+    table = TABLE.replace(old, new)
+    assert check(table, SHELL).verdict == "incomplete"
+    assert check(table, "set_aside = 'labels'\n" + SHELL).n_set_aside == 1
+
+
+def test_a_footnotes_mark_in_a_heading_is_no_result():
+    table = TABLE.replace("(N=4)", "(N=4) (1)")
+    assert check(table, SHELL, before=r"{\footer (1) A note.\par}").verdict == "pass"
+
+
+@pytest.mark.parametrize("minus", ["- ", r"\emdash ", r"\u8208?"])
+def test_a_minus_sign_is_not_overlooked(minus):
+    result = check(TABLE.replace("62.3", minus + "62.3"), SHELL)
+    assert [m[2:4] for m in found(result)] == [("-62.3", "62.3")]
+
+
+def test_a_count_that_has_lost_its_percentage():
+    assert [m[2:4] for m in found(check(TABLE.replace("3 (75.0)", "3"), SHELL))] == [("", "75.0")]
+    assert check(TABLE.replace(" (75.0)", "").replace(" (33.3)", ""), SHELL).verdict == "pass"
+
+
+def test_a_percentage_of_a_wrong_count_has_no_cause_of_its_own():
+    count, share = check(TABLE.replace("1 (33.3)", "3 (100)"), SHELL).mismatches
+    assert (count.printed, share.cause) == ("3", None)
+    assert "follows from the printed count" in share.message
+
+
+def test_lost_p_values_and_events():
+    untested = "\n".join(line.rpartition("|")[0] for line in EVENT_TABLE.split("\n"))
+    assert lone(check(untested, EVENTS).faults) == ["Any event / p-value"]
+    assert check(untested, "set_aside = 'p-value'\n" + EVENTS).verdict == "pass"
+    subjects_only = re.sub(r" \[\d\]", "", EVENT_TABLE)
+    assert lone(check(subjects_only, EVENTS + "events = true").faults) == ["Any event / events"]
+
+
+def test_what_a_built_in_shell_does_not_require_is_named():
+    result = check(TABLE.partition("Sex")[0], "demographics")
+    assert result.verdict == "pass"
+    assert "Not in the table, and not required: Sex." in result.notes
+
+
+def test_titles_that_name_other_subjects_do_not_pass():
+    result = check(TABLE, SHELL, before=r"Efficacy Population\par")
+    assert (result.verdict, "EFFFL" in result.gaps[0]) == ("incomplete", True)
+    same_subjects = SHELL.replace("SAFFL = 'Y'", "USUBJID != 'S8'")
+    assert check(TABLE, same_subjects, before=r"Safety Population\par").verdict == "pass"
+
+
+def test_another_title_is_noted():
+    shell = "title = 'Table 1: Demographics'\n" + SHELL
+    assert "do not say" in check(TABLE, shell, before=r"Table 2\par Demographics\par").notes[-1]
+    assert len(check(TABLE, shell, before=r"Table 1\par Demographics\par").notes) == 1
+
+
+def test_counts_and_percentages_under_one_heading():
+    header = row("|Placebo (N=4)|Drug 10 mg (N=3)", edges=[2000, 6000, 10000])
+    table = "Age||||\n n|4||2|\n Mean (SD)|62.3|(2.2)|52.5|(3.5)\nSex||||\n"
+    table += " Female|3|(75.0)|1|(33.3)\n Male|1|(25.0)|2|(66.7)"
+    result = check(table, SHELL, before=header)
+    assert (result.verdict, result.n_checked) == ("pass", 16)
+
+
+def test_a_variable_that_is_named_above_its_table():
+    table = "|Placebo (N=4)|Drug 10 mg (N=3)\nn|4|2\nMean|62.3|52.5\nUnknown|0|1"
+    result = check(table, "demographics", before=r"Age at screening (years)\par")
+    assert (result.verdict, result.n_checked) == ("pass", 8)
+
+
+def test_a_row_of_all_events():
+    table = EVENT_TABLE.replace("Heart|", "Overall total number of events|4|2|\nHeart|")
+    assert check(table, EVENTS).verdict == "pass"

@@ -22,6 +22,11 @@ def differences(base, other):
         (r"C:\\My Study\\t1.sas 01JAN24:10:00", "/prod/qc/v_t1.R 02FEB24:11:11"),
         ("Data cut 01JAN2024, run 05JAN2024", "Data cut 01JAN2024, run 06JAN2024"),
         ("Page 1 of 2", "Page 1 of 3"),
+        ("Date: 01JAN2024 Time: 10:00", "Date: 02JAN2024 Time: 11:00"),
+        ("Table Generation: 01JAN2024 (10:00)", "Table Generation: 02JAN2024 (11:00)"),
+        ("Output date: 2024-01-01", "Output date: 2024-01-02"),
+        ("Time: 10:00", "Time: 11:00"),
+        (r"C:\\OneDrive - Acme Inc\\Study 2\\t.sas", r"D:\\qc\\t.sas"),
     ],
 )
 def test_run_dates_and_paths_are_set_aside(base, other):
@@ -37,6 +42,12 @@ def test_run_dates_and_paths_are_set_aside(base, other):
         ("Dose in mg/kg/day.", "Dose in mg/m2/day."),
         ("MedDRA 26.0", "MedDRA 26.1"),
         ("2023", "2024"),
+        ("/prod/out Data cut: 01JAN2024 t.sas", "/prod/out Data cut: 02JAN2024 t.sas"),
+        ("/prod/out MedDRA 26.0 t.sas", "/prod/out MedDRA 26.1 t.sas"),
+        ("t.sas, visits from 01JAN2024", "t.sas, visits from 02JAN2024"),
+        ("The run-in ended 01JAN2024.", "The run-in ended 02JAN2024."),
+        ("See page 12 of the SAP.", "See page 13 of the SAP."),
+        ("5 mg /kg/day", "5 mg /m2/day"),
     ],
 )
 def test_other_dates_and_slashes_are_content(base, other):

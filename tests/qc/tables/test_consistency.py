@@ -62,3 +62,24 @@ def test_a_pooled_column_is_left_out_of_the_total():
 def test_it_runs_with_no_data():
     result = check_table(TableSettings(write(rows(TABLE))), None)
     assert sum(cell.n_figures for cell in result.unchecked if "--data" in cell.reason) == 2
+
+
+def test_a_block_of_unmarked_percentages_of_the_wrong_n():
+    table = "|Placebo (N=4)|Drug 10 mg (N=3)\nFemale|3 (42.9)|1 (14.3)\nMale|1 (14.3)|2 (28.6)"
+    assert [m.cause for m in check(table).mismatches] == ["other_denominator"] * 4
+
+
+def test_a_count_beyond_its_n():
+    result = check("|Placebo (N=4)|Drug 10 mg (N=3)\nRash|5 (125%)|1 (33%)")
+    assert [(m.printed, m.expected) for m in result.mismatches] == [("125", "<=100")]
+
+
+def test_a_denominator_other_than_n_is_named():
+    result = check("|Placebo (N=4)|Drug 10 mg (N=3)\nSkin|2 (50%)|1 (33%)\n  Rash|1 (50%)|1 (100%)")
+    assert result.notes[-1].endswith("Skin: the count in Skin.")
+
+
+def test_a_mistyped_n_is_one_mismatch():
+    table = "|Placebo (N=4)|Drug 10 mg (N=3)|Total (N=7)\nFemale|3 (75%)|1 (33%)|4 (57%)"
+    assert [m.printed for m in check(table.replace("N=7", "N=9")).mismatches] == ["9"]
+    assert [m.printed for m in check(table.replace("N=4", "N=9")).mismatches] == ["9"]

@@ -11,6 +11,7 @@ from tests.conftest import ROOT
 from tests.qc.tables.printing import rows, shell_file, study, write
 
 TOP = "columns = 'TRT01P'\n"
+SEX = "[[block]]\ncategories = 'SEX'\n"
 
 
 def made(text):
@@ -62,11 +63,33 @@ test = "fisher"
         (TOP + "dataset = 'ADEA'\n[[block]]\nsummary = 'AGE'", "Did you mean adae"),
         ("columns = 'TRT1P'\n[[block]]\nsummary = 'AGE'", "Did you mean TRT01P"),
         ("columns = 'AEDECOD'\ndataset = 'ADAE'\n[[block]]\nsummary = 'AGE'", "adsl_columns"),
+        (TOP + "[block]\nsummary = 'AGE'", "double brackets"),
+        (TOP + "[[block]]\nsummary = 'AGE'\ntotal = true", "total is for the whole shell"),
+        (TOP + SEX + "[block.rows]\nWomen = 'F'\nset_aside = 'n'", "set_aside is for the whole"),
+        (TOP + "total = 'yes'\n" + SEX, "without quotes"),
+        (TOP + SEX + "rows = { F = 'Female' }", "the label comes first"),
+        (TOP + SEX + "rows = { Female = 'f' }", "some are 'F'"),
+        (TOP + SEX + "rows = { A = 'F', B = ['F', 'M'] }\ntest = 'chisq'", "in two rows"),
+        (TOP + "population = \"SAFFL = 'y'\"\n" + SEX, "some are 'Y'"),
+        (TOP + "[[block]]\nincidence = 'AEDECOD'", 'dataset = "ADAE"'),
+        (TOP + "dataset = 'ADAE'\npopulation = \"TRTEMFL = 'Y'\"\n" + SEX, "Give it as where"),
     ],
 )
 def test_a_bad_shell_is_refused_with_its_cure(text, message):
     with pytest.raises(ClinicError, match=message):
         made(text)
+
+
+def test_a_list_that_is_taken_for_a_conjunction_is_noted():
+    table = made(TOP + "where = ['AGE > 50', 'AGE < 65']\n" + SEX)
+    assert table.notes[-1].startswith("AGE > 50 is used and AGE < 65 is not")
+
+
+def test_bands_are_in_the_order_of_their_numbers():
+    bands = ["<9", "9-<25", "25", ">25", "None"]
+    adsl = "USUBJID,TRT01P,BAND\n" + "".join(f"S{b},A,{b}\n" for b in sorted(bands))
+    table = make_table(shell_file(TOP + "[[block]]\ncategories = 'BAND'"), study(adsl))
+    assert [row[0].strip() for row in table.rows[1:]] == bands
 
 
 def test_an_unknown_built_in_shell():
