@@ -5,6 +5,7 @@ import math
 import re
 import zlib
 from collections.abc import Hashable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -24,6 +25,8 @@ MAX_LINE_BYTES = 32 * 2**20
 MAX_EXPANSION = 400
 
 _CHUNK = 2**18
+#: So few that a block's cells stay in the processor's cache.
+_BLOCK_ROWS = 128
 _NUMERIC = ("integer", "float", "double", "decimal", "boolean")
 _DECIMAL = re.compile(r"[-+]?((\d+|\d{1,3}(,\d{3})+)(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _SIGNATURE = re.compile(
@@ -43,7 +46,8 @@ def read_json(path: Path) -> Dataset:
     rows = (head.pop("rows", None) or []) if isinstance(head, dict) else []
     if not isinstance(rows, list):
         raise ClinicError(f"{path}: 'rows' is not a list. {_AGAIN}")
-    return _dataset(path, head, (rows[i : i + 1024] for i in range(0, len(rows), 1024)))
+    starts = range(0, len(rows), _BLOCK_ROWS)
+    return _dataset(path, head, (rows[start : start + _BLOCK_ROWS] for start in starts))
 
 
 def read_ndjson(path: Path, compressed: bool = False) -> Dataset:
@@ -92,16 +96,19 @@ def _parsed_lines(chunks: Iterable[bytes], path: Path) -> Iterator[list[Any]]:
                 f"{path} line {number:,}: longer than the limit of {MAX_LINE_BYTES >> 20} MiB. "
                 "If the file is one JSON object, name it .json."
             )
-        if filled := list(filter(bytes.strip, lines)):
-            try:
-                values = _parse(b"[%b]" % b",".join(filled), path, number)
-            except ClinicError:
-                values = []
-            if len(values) != len(filled):
-                numbered = enumerate(lines, number)
-                values = [_parse(line, path, n) for n, line in numbered if line.strip()]
-            yield values
+        for start in range(0, len(lines), _BLOCK_ROWS):
+            if values := _values(lines[start : start + _BLOCK_ROWS], path, number + start):
+                yield values
         number += len(lines)
+
+
+def _values(lines: list[bytes], path: Path, first: int) -> list[Any]:
+    filled = list(filter(bytes.strip, lines))
+    with suppress(ClinicError):
+        values: list[Any] = _parse(b"[%b]" % b",".join(filled), path, first)
+        if len(values) == len(filled):
+            return values
+    return [_parse(line, path, number) for number, line in enumerate(lines, first) if line.strip()]
 
 
 def _parse(data: bytes, path: Path, line: int) -> Any:
