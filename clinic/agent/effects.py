@@ -75,7 +75,7 @@ class Resumable:
         for intent in self._decided(by, digest, audit, approved=False):
             refusal = f"A person refused to allow {intent.tool}."
             intent.stage = Stage.SETTLED
-            intent.result = ToolResult.fail(refusal, ErrorKind.PERMISSION, "Do without it.")
+            intent.result = ToolResult.fail(refusal, ErrorKind.PERMISSION, "It was not done.")
 
     def _decided(
         self, by: str, digest: str | None, audit: AuditLog | None, approved: bool

@@ -62,6 +62,8 @@ class Run:
         if self._drop_stale() or interrupted or state.status is not Status.DONE:
             state.status, state.stopped_by = Status.RUNNING, None
             state.answer, state.cited, state.declined = "", [], False
+            if self._agent.audit:
+                state.audit_folder = str(self._agent.audit.path.absolute().parent)
             self._log("start", goal=digest_of(state.goal), data_version=state.data_version)
         self.save()
 

@@ -73,6 +73,8 @@ class AgentState(Resumable):
     #: Why a model did not reply.
     model_error: str = ""
     data_version: str = ""
+    #: Where its audit log is, so that a decision made later goes into the same one.
+    audit_folder: str = ""
     spent: Spent = field(default_factory=Spent)
     strikes: Strikes = field(default_factory=Strikes)
     #: Every turn, with the replies that were sent back.

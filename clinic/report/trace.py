@@ -8,10 +8,16 @@ from clinic.agent.models import Step
 from clinic.agent.state import AgentState
 from clinic.records import to_plain
 from clinic.report.answer import arguments_text
+from clinic.report.answer import as_text as answer_text
 from clinic.report.text import visible
 from clinic.results import Json, Verdict, counted, digest_of
 
 _MAX_FACTS = 8
+_DEEDS = {
+    "answer": "answered",
+    "proposal": "proposed a plan",
+    "malformed": "sent a reply that could not be read",
+}
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,12 @@ class Trace:
             for step in self.state.steps
             if step not in vouched
         )
+        decided = {record["digest"] for record in self.records if record["event"] == "approval"}
+        problems += (
+            f"The log has no record of the decision on {intent.tool} that the saved run holds."
+            for intent in self.state.intents
+            if intent.approved and intent.approved not in decided
+        )
         ends = [record["answer"] for record in self.records if record["event"] == "end"]
         if self.state.answer and digest_of(self.state.answer) not in ends[-1:]:
             problems.append("The saved answer is not the one that the log recorded.")
@@ -62,13 +74,17 @@ def as_json(trace: Trace) -> Json:
 
 def as_text(trace: Trace) -> str:
     state = trace.state
-    lines = [f"Run {state.rid}: {visible(state.goal)}", ""]
+    lines = [f"Run {state.rid}: {visible(state.goal)}"]
+    if trace.records:
+        lines += [f"Begun on {trace.records[0]['ts'][:10]}. Times are UTC.", ""]
     for record in trace.records:
         first, *rest = _told(record, trace)
-        lines.append(f"{record['ts'][11:23]}  step {record['step_index'] or 0}  {visible(first)}")
-        lines += (f"{'':24}{visible(line)}" for line in rest)
+        step = f"step {record['step_index']}" if record["step_index"] else ""
+        lines.append(f"{record['ts'][11:23]}  {step:7}  {visible(first)}")
+        lines += (f"{'':25}{visible(line)}" for line in rest)
     spent = f"{counted(state.spent.steps, 'step')}, {counted(state.spent.tokens, 'token')}"
-    lines += ["", state.answer, "", f"Spent: {spent}, {state.spent.seconds:.1f} s."]
+    lines += ["", *map(visible, answer_text(state).split("\n")), ""]
+    lines.append(f"Spent: {spent}, {state.spent.seconds:.1f} s.")
     agreed = ["The log's chain is whole, and the saved run agrees with it."]
     sound = trace.verdict is Verdict.PASS
     return "\n".join([*lines, *trace.chain.notes, *(agreed if sound else trace.problems)])
@@ -77,7 +93,8 @@ def as_text(trace: Trace) -> str:
 def _told(record: Json, trace: Trace) -> Iterator[str]:
     event, tool = record["event"], record["tool_name"]
     if event == "model_call":
-        yield f"{record['model']} chose {tool or 'to ' + record['action']} ({record['tokens']:,} tokens)"
+        did = f"chose {tool}" if tool else _DEEDS.get(record["action"], "replied")
+        yield f"{record['model']} {did} ({counted(record['tokens'], 'token')})"
     elif event == "tool_call":
         step = trace.step_of(record)
         outcome = "ok" if record["ok"] else f"failed, {record['kind']}"
@@ -93,7 +110,8 @@ def _told(record: Json, trace: Trace) -> Iterator[str]:
     elif event == "decision":
         yield f"the runtime recorded: {record['decision'].replace('_', ' ')} {tool or ''}".strip()
     elif event == "start":
-        yield f"started on data version {record['data_version'][:12]}"
+        began = "started" if record is trace.records[0] else "resumed"
+        yield f"{began} on data version {record['data_version'][:12]}"
     else:
         stop = f", stopped by {record['stopped_by']}" if record.get("stopped_by") else ""
         yield f"{event}: {record.get('status', '')}{stop}"
