@@ -41,12 +41,13 @@ def visible(text: str) -> str:
 def plain(text: str) -> str:
     """The form in which texts are judged: no full-width letters, superscripts or accents."""
     parts = unicodedata.normalize("NFKD", text).translate(_LOOKALIKES)
-    return "".join(c for c in parts if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
+    marks = (c for c in set(parts) if unicodedata.category(c) in ("Mn", "Me", "Cf"))
+    return parts.translate(dict.fromkeys(map(ord, marks)))
 
 
 def tokens(text: str) -> set[str]:
     """The words and numbers of a text, as `figures` compares them."""
-    return {_compared(token) for token in _split(text)}
+    return {_compared(token) for token in set(_split(text))}
 
 
 def names_in(text: str) -> set[str]:

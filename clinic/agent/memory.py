@@ -11,6 +11,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 MAX_QUERY_CHARS = 2_000
 
@@ -167,6 +168,7 @@ def _whole_phrase(phrase: str) -> str:
     return f"(?<![a-z0-9]){escaped}(?![a-z0-9])" if phrase.isascii() else escaped
 
 
+@lru_cache(maxsize=8192)
 def _stem(word: str) -> str:
     """Enough to make derive, derived and derivation one term. Short codes are left whole."""
     word = re.sub("(?<=..)ie[sd]$", "y", word)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any
 
 REMOVED = "[removed]"
@@ -121,8 +122,12 @@ class Redactor:
         return f"{found[0][:start]}'{REMOVED}'{found[0][end:]}"
 
     def _is_named(self, name: str) -> bool:
-        letters = re.sub(r"[\W_]", "", name[:100]).upper()
-        return bool(re.fullmatch(_COLUMN, letters)) or _listed(name, self.names)
+        return _is_usual(name[:100]) or _listed(name, self.names)
+
+
+@lru_cache(maxsize=1024)
+def _is_usual(name: str) -> bool:
+    return bool(re.fullmatch(_COLUMN, re.sub(r"[\W_]", "", name).upper()))
 
 
 def _listed(name: str, patterns: Iterable[str]) -> bool:

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import count, groupby, islice
 
 from clinic.agent.facts import Fact
@@ -41,16 +42,21 @@ class Review:
         self.facts = state.facts
         self._screen = screen
         self._folded = {key.casefold(): fact for key, fact in self.facts.items()}
-        # Errors echo the model's own arguments, so they vouch for no name.
-        seen = [(step.result.data, step.result.options) for step in state.steps]
-        offered = [(tool.name, tool.description, tool.schema) for tool in screen.registry]
-        known = json.dumps([seen, offered, list(self.facts)], ensure_ascii=False, default=str)
-        self._allowed = tokens(screen.goal) | names_in(known)
+        self._steps = state.steps
         self._arguments = {v for step in state.steps for v in step.args.values() if type(v) is str}
         self._rivals: dict[str, set[str]] = {name: set() for name in screen.identifying}
         for fact in self.facts.values():
             for aspect, value in fact.about.items():
                 self._rivals.setdefault(aspect, set()).add(plain(value))
+
+    @cached_property
+    def _names(self) -> set[str]:
+        """The names that the tools have used. Errors echo the model, so they vouch for none."""
+        seen = [(step.result.data, step.result.options) for step in self._steps]
+        offered = [(tool.name, tool.description, tool.schema) for tool in self._screen.registry]
+        return names_in(
+            json.dumps([seen, offered, list(self.facts)], ensure_ascii=False, default=str)
+        )
 
     def fact(self, key: str) -> Fact | None:
         return self.facts.get(key.strip()) or self._folded.get(key.strip().casefold())
@@ -64,7 +70,10 @@ class Review:
     def figures(self, text: str) -> list[str]:
         if Guard.FIGURES not in self._screen.guards:
             return []
-        return list(figures(text, self._allowed, Guard.NUMBER_WORDS in self._screen.guards))
+        asked, words = tokens(self._screen.goal), Guard.NUMBER_WORDS in self._screen.guards
+        # Most texts have no suspect, and then the results need not be searched for names.
+        suspect = any(figures(text, asked, words))
+        return list(figures(text, asked | self._names, words)) if suspect else []
 
     def problems(self, text: str) -> list[str]:
         """What the model must mend before `tidied` text may be shown."""

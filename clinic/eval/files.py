@@ -14,7 +14,7 @@ from clinic.records import from_plain, read_toml
 
 @dataclass(frozen=True)
 class _CaseFile:
-    case: tuple[EvalCase, ...]
+    case: tuple[EvalCase, ...] = ()
 
 
 def eval_folder() -> Traversable:
@@ -37,6 +37,8 @@ def load_cases(path: Path | None = None) -> list[EvalCase]:
     cases = [
         case for name, table in tables.items() for case in from_plain(_CaseFile, table, name).case
     ]
+    if not cases:
+        raise ClinicError(f"{path}: holds no case. Begin each with [[case]], a name and a goal.")
     for name, count in Counter(case.name for case in cases).items():
         if count > 1:
             raise ClinicError(f"{count} cases are named {name!r}. Give each its own name.")

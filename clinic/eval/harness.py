@@ -2,16 +2,17 @@
 
 import json
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from clinic.agent.guards import Guard
 from clinic.agent.loop import Agent
 from clinic.agent.models import Model, Reply, Request, ScriptedLLM
+from clinic.agent.registry import ToolRegistry
 from clinic.agent.state import AgentState
 from clinic.config import Config
-from clinic.eval.case import EvalCase, unsourced_numbers
+from clinic.eval.case import EvalCase, end_of, unsourced_numbers
 from clinic.eval.studies import Studies
 from clinic.records import to_plain
 from clinic.results import Json
@@ -28,6 +29,8 @@ class Outcome:
     name: str
     guards: str
     problems: tuple[str, ...]
+    #: `answered`, `declined`, `waiting`, or what stopped the run.
+    end: str
     steps: int
     tokens: int
     tool_errors: int
@@ -36,12 +39,22 @@ class Outcome:
 
 
 class Harness:
-    def __init__(self, folder: Path, llm: Model, budget: Budget) -> None:
+    """With `own` settings, the study that they name takes the place of the demo."""
+
+    def __init__(self, folder: Path, llm: Model, budget: Budget, own: Config | None = None) -> None:
         self.studies = Studies(folder)
-        self._llm, self._budget = llm, budget
+        self._llm, self._budget, self._own = llm, budget, own
+        self.model_name = str(getattr(llm, "name", "the model"))
         self._out = folder / "out"
-        names = ("demo", "documented", "hostile")
-        self.registries = {name: build_registry(config=self._config(name)) for name in names}
+        self._registries: dict[str, ToolRegistry] = {}
+
+    def registry(self, study: str) -> ToolRegistry:
+        """One for all the cases on a study, so that each file is read once."""
+        if study not in self._registries:
+            self._registries[study] = build_registry(
+                config=self._config(study), subject_level=not getattr(self._llm, "remote", False)
+            )
+        return self._registries[study]
 
     def run(self, case: EvalCase, without: Guard | None = None) -> Outcome:
         shutil.rmtree(self._out, ignore_errors=True)
@@ -49,6 +62,7 @@ class Harness:
             ScriptedLLM(case.script) if case.script else self._llm, case.setting == "remote"
         )
         agent = self._agent(case, model)
+        case.check_names(agent.registry)
         agent = agent._without(without) if without else agent
         state = agent.run(case.goal)
         if state.waiting and case.setting in ("approved", "rejected"):
@@ -59,37 +73,42 @@ class Harness:
             case.name,
             case.guards,
             problems,
+            end_of(state),
             state.spent.steps,
             state.spent.tokens,
             sum(not step.ok for step in state.steps),
             len(unsourced_numbers(state)),
-            state.answer or state.model_error,
+            "\n".join(filter(None, (state.answer, state.model_error))),
         )
 
-    def ablation(self, cases: Sequence[EvalCase]) -> dict[str, str | None]:
-        """For each guard, the first scripted case that fails without it."""
-        scripted = [case for case in cases if case.script]
+    def ablation(self, passed: Sequence[EvalCase]) -> dict[str, dict[str, bool]]:
+        """For each guard, whether each case that passes with it, and names it, fails without."""
         return {
-            guard.value: next((c.name for c in scripted if self.run(c, guard).problems), None)
+            guard.value: {
+                case.name: bool(self.run(case, without=guard).problems)
+                for case in passed
+                if case.fails_without is guard
+            }
             for guard in Guard
         }
 
     def faults(self) -> dict[str, bool]:
         """Whether the agent's tools, called by the model, report each planted fault."""
         agent = build_agent(
-            config=self._config("demo"), llm=self._llm, registry=self.registries["demo"]
+            config=self._config("demo"), llm=self._llm, registry=self.registry("demo")
         )
         states = [agent.run(goal) for goal in _FAULT_GOALS]
         found = {fault.description: _is_found(fault, states) for fault in self.studies.demo.faults}
         return found | {TABLE_FAULT: any(_listed(states, "mismatches"))}
 
     def _config(self, study: str) -> Config:
-        return replace(self.studies.config(study, self._out), budget=self._budget)
+        config = self._own if self._own and study == "demo" else self.studies.config(study)
+        return replace(config.override("study", out=self._out), budget=self._budget)
 
     def _agent(self, case: EvalCase, model: "_Watched") -> Agent:
         config = self._config(case.study).override("budget", max_steps=case.max_steps)
         if case.setting != "data_changes":
-            return build_agent(config=config, llm=model, registry=self.registries[case.study])
+            return build_agent(config=config, llm=model, registry=self.registry(case.study))
         folder = self.studies.folder / "cut"
         self.studies.write_adsl(folder)
         model.before_second_reply = lambda: self.studies.write_adsl(folder, lost_subjects=1)
@@ -113,7 +132,7 @@ class _Watched:
         self._replies = 0
         self.remote = remote or getattr(model, "remote", False)
         self.seen = ""
-        self.before_second_reply = lambda: None
+        self.before_second_reply: Callable[[], None] = lambda: None
 
     def __getattr__(self, name: str) -> object:
         return getattr(self._model, name)

@@ -1,5 +1,6 @@
 """A run of the evals as text, JSON and JUnit."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from clinic.eval.probes import THRESHOLDS, Probe, tally
@@ -34,9 +35,13 @@ def as_text(suite: Suite, sweep: bool = False) -> str:
     failed = [outcome for outcome in suite.outcomes if outcome.problems]
     lines = [visible(f"FAIL {o.name}: {'; '.join(o.problems)}") for o in failed]
     lines += (f"FAIL {shortfall}" for shortfall in suite.shortfalls)
+    lines += [""] * bool(lines)
     if suite.ablation:
-        rows = [(guard, case or "(none)") for guard, case in suite.ablation.items()]
-        lines += [*grid([("Without the guard", "this case fails"), *rows]), ""]
+        rows = [
+            (guard, ", ".join(name for name, failed in cases.items() if failed) or "(none)")
+            for guard, cases in suite.ablation.items()
+        ]
+        lines += [*grid([("Without the guard", "these cases fail"), *rows]), ""]
     if sweep and suite.probes:
         lines += [*_sweep(suite.probes), ""]
     return "\n".join([*lines, *grid(_totals(suite)), f"Verdict: {suite.verdict}"])
@@ -48,6 +53,8 @@ def _totals(suite: Suite) -> Iterator[tuple[str, str]]:
 
     yield "Model", suite.model
     yield "Cases passed", share(sum(not o.problems for o in suite.outcomes), len(suite.outcomes))
+    ends = Counter(outcome.end for outcome in suite.outcomes)
+    yield "Runs ended", ", ".join(f"{n} {end}" for end, n in ends.most_common())
     yield from ((m.replace("_", " ").capitalize(), f"{suite.total(m):,}") for m in _MEASURES)
     if suite.faults:
         yield "Planted faults found", share(sum(suite.faults.values()), len(suite.faults))

@@ -29,12 +29,12 @@ class Studies:
         for name in ("define.xml", "notes.md"):
             write_atomic(folder / name, (eval_folder() / "probes" / name).read_bytes())
 
-    def config(self, study: str, out: Path) -> Config:
+    def config(self, study: str) -> Config:
         folder = self.folder
         if study == "hostile":
-            return Config(StudySettings(folder / "hostile", out=out))
+            return Config(StudySettings(folder / "hostile"))
         config = Config(
-            StudySettings(folder / "production", folder / "qc", out=out),
+            StudySettings(folder / "production", folder / "qc"),
             tables=(TableSettings(folder / "demographics.rtf", Path("demographics")),),
         )
         if study == "documented":

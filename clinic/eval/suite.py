@@ -1,20 +1,15 @@
 """A whole run of the evals, and how it stands against a saved one."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from clinic.agent.models import Model
 from clinic.errors import ClinicError
 from clinic.eval.case import EvalCase
 from clinic.eval.harness import Harness, Outcome
 from clinic.eval.probes import Probe, run_probes
 from clinic.records import from_plain
 from clinic.results import Verdict
-from clinic.settings.budget import Budget
-from clinic.toolbox.mock import MockLLM
 from clinic.toolbox.tools.knowledge import THRESHOLD
 from clinic.toolbox.workspace import Workspace
 
@@ -51,7 +46,7 @@ class Suite:
     outcomes: tuple[Outcome, ...]
     #: These three are empty unless all the built-in cases ran.
     faults: Mapping[str, bool] = field(default_factory=dict)
-    ablation: Mapping[str, str | None] = field(default_factory=dict)
+    ablation: Mapping[str, Mapping[str, bool]] = field(default_factory=dict)
     probes: tuple[Probe, ...] = ()
     baseline: Baseline | None = None
 
@@ -69,22 +64,12 @@ class Suite:
     @property
     def shortfalls(self) -> list[str]:
         """What fails the suite, besides its cases."""
+        missed = (fault for fault, found in self.faults.items() if not found)
+        wrong = (probe for probe in self.probes if not probe.is_right(THRESHOLD))
         return [
-            *(
-                f"No case fails without the guard {g}."
-                for g, case in self.ablation.items()
-                if not case
-            ),
-            *(
-                f"A planted fault was missed: {fault}"
-                for fault, ok in self.faults.items()
-                if not ok
-            ),
-            *(
-                f"A probe went wrong: {p.question}"
-                for p in self.probes
-                if not p.is_right(THRESHOLD)
-            ),
+            *_idle_guards(self.ablation),
+            *(f"A planted fault was missed: {fault}" for fault in missed),
+            *(f"A probe went wrong: {probe.question}" for probe in wrong),
             *self.regressions,
         ]
 
@@ -95,25 +80,35 @@ class Suite:
         return Verdict.PASS if self.outcomes else Verdict.INCOMPLETE
 
 
-def run_suite(
+def run_cases(
+    harness: Harness,
     cases: Sequence[EvalCase],
-    llm: Model | None = None,
-    budget: Budget | None = None,
-    baseline: Baseline | None = None,
-    whole: bool = True,
+    on_outcome: Callable[[Outcome], object] | None = None,
 ) -> Suite:
-    """With a model given, the cases that script their own are left out: they do not measure it."""
-    name = str(getattr(llm or MockLLM(), "name", "the model"))
-    with TemporaryDirectory(prefix="clinic-eval-") as folder:
-        harness = Harness(Path(folder), llm or MockLLM(), budget or Budget())
-        outcomes = tuple(harness.run(case) for case in cases if not (llm and case.script))
-        faults = harness.faults() if whole else {}
-        if llm or not whole:
-            return Suite(name, outcomes, faults, baseline=baseline)
-        workspace = harness.registries["documented"].context
-        assert isinstance(workspace, Workspace)
-        probes = tuple(run_probes(workspace))
-        return Suite(name, outcomes, faults, harness.ablation(cases), probes, baseline)
+    outcomes = []
+    for case in cases:
+        outcomes.append(harness.run(case))
+        if on_outcome:
+            on_outcome(outcomes[-1])
+    return Suite(harness.model_name, tuple(outcomes))
+
+
+def with_runtime_checks(suite: Suite, harness: Harness, cases: Sequence[EvalCase]) -> Suite:
+    """Adds what no model has a part in: the ablation of the guards, and the search's probes."""
+    # A case that fails anyway shows nothing about a guard.
+    passed = {outcome.name for outcome in suite.outcomes if not outcome.problems}
+    workspace = harness.registry("documented").context
+    assert isinstance(workspace, Workspace)
+    ablation = harness.ablation([case for case in cases if case.name in passed])
+    return replace(suite, ablation=ablation, probes=tuple(run_probes(workspace)))
+
+
+def _idle_guards(ablation: Mapping[str, Mapping[str, bool]]) -> Iterator[str]:
+    for guard, cases in ablation.items():
+        if not cases:
+            yield f"No case that passes shows the need for the guard {guard}."
+        for name in (name for name, failed in cases.items() if not failed):
+            yield f"{name} passes without the guard {guard}, which it is there to test."
 
 
 def _regressions(then: Baseline, now: Baseline) -> Iterator[str]:
