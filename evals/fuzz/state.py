@@ -71,6 +71,7 @@ def saved_run() -> Trial:
     """What `clinic ask` leaves, through each command that reads it again."""
     small_study()
     ask = ["ask", "Check adsl", "--data", "production", "--state", "run.json"]
+    AgentState(rid="run").save("run.json")
     main([*ask, "--max-steps", "1"])
     files = [Path("run.json"), Path("clinic-out/audit.jsonl"), Path("clinic-out/audit.head")]
     clean = {path: path.read_bytes() for path in files}
@@ -156,9 +157,12 @@ def evidence() -> Trial:
     def read(path: Path) -> None:
         data = path.read_bytes()
         is_intact = data.startswith(clean[path]) if path.suffix == ".jsonl" else data == clean[path]
-        assert (main(["verify"]) == 0) <= is_intact, "changed evidence verifies"
+        verifies = main(["verify"]) == 0
+        assert is_intact or not verifies, "changed evidence verifies"
         main(["status"])
         main(["accept"])
+        if not verifies:
+            raise ClinicError("the evidence does not verify")
 
     return Trial(files, read, mutations.damage_json)
 
