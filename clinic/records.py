@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 import types
 import typing
 from collections.abc import Callable, Mapping
@@ -46,15 +47,25 @@ def read_toml(path: StrPath) -> dict[str, Any]:
     import tomllib  # Slow to import, and many runs have no settings file.
 
     text = read_text(path, limit=MAX_TOML_BYTES, cure="Save it as UTF-8, as TOML requires.")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     try:
-        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        return tomllib.loads(text)
     except RecursionError:
         raise ClinicError(f"{path}: nested too deeply to be read. Flatten it.") from None
     except ValueError as error:
-        cure = "Put text in straight quotes, and give each key once."
-        if "\\" in text and any(word in str(error) for word in ("\\", "hex", "Unicode")):
-            cure = r"Put a Windows path or a pattern in single quotes: 'C:\study\adam'."
-        raise ClinicError(f"{path}: not valid TOML: {error}. {cure}") from None
+        raise ClinicError(f"{path}: not valid TOML: {error}. {_toml_cure(text, error)}") from None
+
+
+def _toml_cure(text: str, error: ValueError) -> str:
+    number = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(number[1]) - 1 if number else -1]
+    if any(mark.isspace() and not mark.isascii() for mark in line):
+        cure = "It has a no-break space, as text from Word or a web page may. Type a plain one."
+    elif "\\" in line:
+        cure = r"Put a Windows path or a pattern in single quotes: 'C:\study\adam'."
+    else:
+        cure = "Write key = value, with text in straight quotes, and give each key once."
+    return f"The line reads {line[:80]!r}. {cure}" if line.strip() else cure
 
 
 @dataclasses.dataclass

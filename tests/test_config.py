@@ -37,6 +37,7 @@ def test_a_file_as_notepad_saves_it_and_paths_from_its_folder():
         ("[check]\nfail_on = 'eror'", "Did you mean error"),
         ("[[rules]]\nid = 'X'", r"rules\[1\]: the key '\w+' is missing"),
         ('[study]\ndata = "C:\\study"', "line 2.*single quotes"),
+        ('[study]\ndata\u00a0= "adam"', "line 2.*no-break space"),
     ],
 )
 def test_a_mistake_names_its_place_and_its_cure(text, message):

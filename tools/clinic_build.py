@@ -23,7 +23,7 @@ VERSION = re.findall(r'__version__ = "(.+)"', (ROOT / "clinic/__init__.py").read
 STEM = f"{PROJECT['name'].replace('-', '_')}-{VERSION}"
 
 # What `python -m clinic.eval` reads, which lies outside the package in a checkout.
-_BUNDLED = ("cases/*", "*.json", "*.toml")
+_BUNDLED = ("cases/*", "probes/*", "baseline.json")
 
 
 def build_wheel(wheel_directory: str, *_: object, **__: object) -> str:

@@ -11,7 +11,7 @@ from clinic.qc.tables.results import Mismatch
 from clinic.report.html import Content, Html, table, tag
 from clinic.results import Finding, counted
 
-_SHOWN = 160
+_SHOWN, _UNBROKEN = 160, 20
 _WIDTH, _HEIGHT, _LEFT, _BOTTOM, _MARGIN = 250, 140, 46, 18, 8
 
 
@@ -46,7 +46,7 @@ def marked(base: str, other: str) -> tuple[Html, Html]:
             for kind, i, j in spans
             if i < j
         )
-        return tag("span.value", parts) if text else tag("i.quiet", "missing")
+        return _value(text, parts)
 
     return side(a, [c[:3] for c in changes]), side(b, [(c[0], c[3], c[4]) for c in changes])
 
@@ -55,8 +55,15 @@ def _window(text: str, start: int) -> str:
     return "…" * bool(start) + text[start : start + _SHOWN] + "…" * (len(text) > start + _SHOWN)
 
 
+def _value(text: str, content: Content) -> Html:
+    """A short value is never broken over two lines, where 110 would read as 11 and 0."""
+    if not text:
+        return tag("i.quiet", "missing")
+    return tag("span.value.long" if len(text) > _UNBROKEN else "span.value", content)
+
+
 def _keys(keys: Mapping[str, str]) -> list[Content]:
-    return [tag("span.value", _window(value, 0)) for value in keys.values()]
+    return [_value(value, _window(value, 0)) for value in keys.values()]
 
 
 def _finding(finding: Finding) -> Iterator[Content]:
@@ -69,7 +76,7 @@ def _finding(finding: Finding) -> Iterator[Content]:
         shown = [{**example.keys, **example.values} for example in finding.examples]
         names = list(dict.fromkeys(name for cells in shown for name in cells))[:14]
         body = (
-            [example.row, *_keys({name: cells.get(name, "") for name in names})]
+            [example.row, *(_keys({name: cells[name]}) if name in cells else "" for name in names)]
             for example, cells in zip(finding.examples, shown, strict=True)
         )
         rows = table(["Row", *names], body), _of(len(shown), finding.n_rows, "row")
@@ -80,7 +87,11 @@ def _difference(found: Difference) -> Iterator[Content]:
     rows: Content = None
     if found.examples:
         valued = any(example.variable for example in found.examples)
-        header = [*found.examples[0].keys, *["Variable", "Production", "QC"] * valued, "Rows"]
+        header = [
+            *found.examples[0].keys,
+            *["Variable", "Production", "QC"] * valued,
+            "Row (production / QC)",
+        ]
         body = (
             [
                 *_keys(example.keys),
@@ -91,8 +102,15 @@ def _difference(found: Difference) -> Iterator[Content]:
         )
         total, noun = (found.n_cells, "cell") if found.n_cells else (found.n_rows, "row")
         rows = table(header, body), _of(len(found.examples), total, noun)
-    yield tag("div", tag("p.quiet", f"Kind: {found.label.replace('_', ' ')}."), rows)
+    yield tag("div", tag("p.quiet", f"Kind: {_kind(found)}."), rows)
     yield _plot(found.points)
+
+
+def _kind(found: Difference) -> str:
+    words = found.label.replace("only_base", "only in production").replace(
+        "only_other", "only in QC"
+    )
+    return words.replace("_", " ")
 
 
 def _mismatch(found: Mismatch) -> Iterator[Content]:

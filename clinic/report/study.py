@@ -129,7 +129,7 @@ def item_lines(overview: Overview, item: Item, limit: int = MAX_ISSUES_OF_AN_ITE
     issues = sorted(item.issues, key=lambda issue: bool(overview.acceptance(item, issue)))
     for issue in issues[:limit]:
         level = "accepted" if overview.acceptance(item, issue) else issue.level
-        rule = f"{issue.topic.split()[0]} " if item.kind is ItemKind.CHECK else ""
+        rule = f"{issue.topic.partition(' ')[0]} " if item.kind is ItemKind.CHECK else ""
         text = f"{rule}{issue.message}" + (f" ({issue.extent})" if issue.extent else "")
         lines += _wrapped(text, f"  {item.id_of(issue):<8}  {level:<8}  ")
         lines += _wrapped(acceptance_note(overview, item, issue), " " * 22)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clinic.qc.independence.result import Independence, Role, side_name
 from clinic.qc.missingness import MissingValues
-from clinic.qc.overview import Detail, Item, ItemKind, StudyResult
+from clinic.qc.overview import NOT_ASSESSED, Detail, Item, ItemKind, StudyResult
 from clinic.report.compare import remarks
 from clinic.report.html import Content, Html, badge, some, table, tag
 from clinic.report.study import merged_check, not_checked
@@ -83,11 +83,10 @@ def independence(result: StudyResult, limit: int) -> Iterator[Content]:
     items, more = some(overview.of_kind(ItemKind.INDEPENDENCE), limit, "pairs")
     if not items:
         yield tag("p", "No pair of datasets was compared, so no independence is claimed.")
-    for item in items:
-        seen, given = (
-            result.details.get(item.name, Detail()).independence,
-            overview.attestation(item),
-        )
+    unseen = [item for item in items if overview.independence(item) == NOT_ASSESSED]
+    for item in (item for item in items if item not in unseen):
+        seen = result.details.get(item.name, Detail()).independence
+        given = overview.attestation(item)
         said = given and (
             f"Not observed. {given.by} attested at {given.when} that the two sides were "
             f"programmed independently: {given.reason}"
@@ -97,7 +96,14 @@ def independence(result: StudyResult, limit: int) -> Iterator[Content]:
             tag("summary", tag("b", item.dataset), ": ", overview.independence(item)),
             tag("p.note", said) if said else None,
             _observations(seen, limit) if seen else tag("p", item.error),
-            open="" if said or (seen and seen.observed_by) else None,
+            open="",
+        )
+    if unseen:
+        yield tag(
+            "p",
+            tag("b", "Not assessed: "),
+            ([item.dataset, ", " if item is not unseen[-1] else ". "] for item in unseen),
+            "No SAS logs were named and no programs were watched, so nothing is claimed.",
         )
     yield more
 
@@ -110,18 +116,19 @@ def _observations(seen: Independence, limit: int) -> Iterator[Content]:
     remarked = [*(found.message for found in seen.violations), *seen.gaps]
     yield tag("ul", (tag("li", line) for line in remarked[:limit]))
     events = seen.events[: limit // 5]
+    from_logs = any(event.line for event in events)
     rows = (
         [
             side_name(event.side),
             event.action,
             tag("code", f"{event.source} → {event.path}" if event.source else event.path),
             tag("mark", event.role) if event.role is Role.VIOLATION else event.role,
-            event.line,
+            *[event.line] * from_logs,
         ]
         for event in events
     )
     if events:
-        yield table(["Side", "Did", "File", "As", "Log line"], rows)
+        yield table(["Side", "Action", "File", "As", *["Log line"] * from_logs], rows)
     if seen.n_events > len(events):
         yield tag("p.quiet", f"{len(events):,} of {counted(seen.n_events, 'event')}.")
 
