@@ -22,17 +22,15 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from clinic.qc.rules.catalogue import all_rules, find_rule, search
+    from clinic.qc.rules.catalogue import find_rule, search
     from clinic.qc.rules.structure import with_parents
     from clinic.report.rules import as_json, as_text, explanation
 
     own, words = load_config(args).rules, " ".join(args.words)
-    is_id = re.fullmatch(r"(P21-)?(AD|CL|SP|READ)\d+[A-Z]?", words.upper())
+    is_id = re.fullmatch(r"((P21-)?AD|CL|SP|READ)?\d+[A-Z]?", words.upper())
     if is_id or words.upper() in (rule.id.upper() for rule in own):
         rule = find_rule(words, own)
-        first = rule.legacy_id or rule.id
-        editions = [r for r in all_rules() if first in (r.id, r.legacy_id) and r.id != rule.id]
-        emit(args, lambda: as_json([rule]), lambda: explanation(rule, editions))
+        emit(args, lambda: as_json([rule]), lambda: explanation(rule))
         return 0
     rules = search(words, own)
     if args.adamig:

@@ -2,11 +2,15 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 
-from clinic.qc.rules.result import CheckResult
+from clinic.qc.findings import listed
+from clinic.qc.rules.catalogue import editions, find_rule
+from clinic.qc.rules.result import CheckResult, Reason
 from clinic.records import to_plain
+from clinic.report.rules import other_versions
 from clinic.report.text import grid, visible
 from clinic.results import Finding, Json, Severity, counted
 
@@ -29,7 +33,7 @@ def as_json(result: CheckResult) -> Json:
 
 def as_text(result: CheckResult) -> str:
     lines = []
-    findings = sorted(result.findings, key=lambda finding: finding.dataset)
+    findings = _without_repeats(sorted(result.findings, key=lambda finding: finding.dataset))
     for dataset, own in groupby(findings, lambda finding: finding.dataset):
         lines.append(visible(dataset) or "The study")
         lines += [line for finding in own for line in finding_lines(finding)]
@@ -67,6 +71,22 @@ def finding_lines(finding: Finding) -> Iterator[str]:
         yield from grid([header, *rows], right={0}, indent=len(margin) + 2)
 
 
+def _without_repeats(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """A fault that several datasets share, as one that comes from ADSL, is told in full once."""
+    told: dict[object, str] = {}
+    for finding in findings:
+        count = f" on {counted(finding.n_rows, 'row')}" * bool(finding.n_rows)
+        words = finding.message.replace(count, "").replace(finding.dataset, "")
+        subjects = [example.keys.get("USUBJID") for example in finding.examples[:1]]
+        first = told.setdefault((finding.rule, words, *subjects), finding.dataset)
+        if first == finding.dataset or not finding.variables or None in subjects:
+            yield finding
+        else:
+            rows = f", from row {finding.rows[0]:,}" if finding.rows else ""
+            message = f"As in {first}, for {listed(finding.variables)}{count}{rows}."
+            yield replace(finding, message=message, examples=(), related=(), p21_id="")
+
+
 def _assumptions(result: CheckResult) -> Iterator[str]:
     header = ("Dataset", "Rows", "Structure", "from", "ADaMIG", "from")
     rows = (
@@ -90,6 +110,10 @@ def _rules(result: CheckResult) -> Iterator[str]:
     yield f"Rules: {', '.join(counts)}."
     reasons = result.not_applicable.items()
     yield from grid(((f"{len(ids):,}", f"not applicable: {why}") for why, ids in reasons), {0}, 2)
+    if not result.passed and not result.failed:
+        for rule in map(find_rule, result.not_applicable.get(Reason.VERSION, ())):
+            others = f" Under other versions it is {other_versions(rule)}." * bool(editions(rule))
+            yield f"{rule.id} is for --adamig {', '.join(rule.adamig)}.{others}"
 
 
 def _wrapped(text: str, first: str, rest: str) -> list[str]:

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
-from clinic.qc.rules.catalogue import Rule
+from clinic.qc.rules.catalogue import Rule, editions
 from clinic.report.text import grid, visible
 from clinic.results import Json, counted
 from clinic.settings.check import VERSIONS
@@ -37,8 +37,7 @@ def as_text(rules: Sequence[Rule]) -> str:
     return "\n".join([*grid([header, *rows]), "", ending, _PLACEHOLDERS])
 
 
-def explanation(rule: Rule, editions: Sequence[Rule] = ()) -> str:
-    """`editions` are the rules that stand for the same check under other versions."""
+def explanation(rule: Rule) -> str:
     severities = [
         rule.severity,
         *(f"{word} under {version}" for version, word in rule.under.items()),
@@ -52,7 +51,7 @@ def explanation(rule: Rule, editions: Sequence[Rule] = ()) -> str:
         "Fails when": _condition(rule),
         "Pinnacle 21": rule.p21_id,
         "Formerly": rule.legacy_id,
-        "Other versions": ", ".join(f"{other.id} ({_versions(other)})" for other in editions),
+        "Other versions": other_versions(rule),
         "Source": rule.source,
     }
     lines = [*textwrap.wrap(visible(f"{rule.id}  {rule.statement}"), 100), ""]
@@ -60,6 +59,10 @@ def explanation(rule: Rule, editions: Sequence[Rule] = ()) -> str:
     if rule.note:
         lines += ["", *textwrap.wrap(rule.note, 100)]
     return "\n".join(lines)
+
+
+def other_versions(rule: Rule) -> str:
+    return ", ".join(f"{other.id} ({_versions(other)})" for other in editions(rule))
 
 
 def _condition(rule: Rule) -> str:

@@ -101,6 +101,12 @@ def find_rule(typed: str, own: Iterable[UserRule] = ()) -> Rule:
     return found
 
 
+def editions(rule: Rule) -> list[Rule]:
+    """The rules that stand for the same check under other ADaMIG versions."""
+    first = rule.legacy_id or rule.id
+    return [r for r in _built_in().values() if first in (r.id, r.legacy_id) and r.id != rule.id]
+
+
 def search(words: str, own: Iterable[UserRule] = ()) -> list[Rule]:
     """The rules that hold every word: in an id, a structure, their text or a variable's label."""
     labels = {variable.name: variable.label or "" for variable in standard_variables()}

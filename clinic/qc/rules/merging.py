@@ -27,6 +27,7 @@ class Breach:
     rows: int = 0
     odd_rows: int = 0
     plural: str = ""
+    keys: tuple[str, ...] = ()
 
     @staticmethod
     def of(rule: Rule, severity: Severity, dataset: Dataset, fault: Fault | Finding) -> "Breach":
@@ -48,7 +49,7 @@ class Breach:
         rows = int.from_bytes(fault.rows or b"", "little")
         odd_rows = int.from_bytes(fault.odd_rows, "little") if fault.odd_rows else rows
         finding = replace(finding, p21_id=rule.p21_id, digest=digest)
-        return Breach(finding, fault.topic, rows, odd_rows, fault.plural)
+        return Breach(finding, fault.topic, rows, odd_rows, fault.plural, tuple(fault.keys))
 
     @cached_property
     def size(self) -> int:
@@ -60,7 +61,7 @@ class Breach:
             same_variable = mine.variables[:1] == theirs.variables[:1] != ()
             return same_variable and self.topic == other.topic != ""
         if not set(mine.variables) & set(theirs.variables):
-            return False
+            return bool(set(mine.variables) & set(other.keys)) and self.odd_rows == other.odd_rows
         if not self.rows or not other.rows:
             return (mine.n_rows, mine.rows) == (theirs.n_rows, theirs.rows)
         if self.rows == other.rows or self.odd_rows == other.odd_rows:
@@ -75,9 +76,9 @@ def by_cause(breaches: Iterable[Breach]) -> list[Finding]:
     """The worst and widest breach of each fault speaks for it. Ties go to the earlier rule."""
     causes: list[list[Breach]] = []
     by_variable: defaultdict[str, list[list[Breach]]] = defaultdict(list)
-    for breach in sorted(breaches, key=lambda b: (b.finding.severity.rank, -b.size)):
+    for breach in sorted(breaches, key=lambda b: (b.finding.severity.rank, -b.size, b.keys)):
         variables = breach.finding.variables or ("",)
-        near = (cause for name in variables for cause in by_variable[name])
+        near = (cause for name in (*variables, *breach.keys) for cause in by_variable[name])
         cause = next((c for c in near if any(member.explains(breach) for member in c)), None)
         if cause is None:
             causes.append(cause := [])
@@ -108,10 +109,11 @@ def _with_related(cause: Sequence[Breach]) -> Finding:
     if not others:
         return head
     rules = {rule for finding in (head, *others) for rule in (finding.rule, *finding.related)}
-    # What another breach says of another variable may be the very cause.
-    told: dict[tuple[str, ...], str] = {}
-    for finding in (head, *others):
-        told.setdefault(finding.variables[:1], finding.message)
+    # What another breach says of another variable may be the very cause, above all of an input.
+    told = {head.variables[:1]: head.message}
+    for finding in sorted(others, key=lambda f: not set(f.variables) < set(head.variables)):
+        if set(finding.variables) != set(head.variables):
+            told.setdefault(finding.variables[:1], finding.message)
     return replace(
         head,
         message=" ".join(list(told.values())[:_MANY]),

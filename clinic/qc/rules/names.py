@@ -17,7 +17,7 @@ _PLACEHOLDERS = {
     "y": "[1-9][0-9]?",
     "w": "[1-9]",
     "*": "[A-Z0-9_]*",
-    "--": "[A-Z]{2}",
+    "--": "(?!RF)[A-Z]{2}",  # RFSTDTC is a reference date, and of no domain.
 }
 _PLACEHOLDER = re.compile(r"xx|zz|y|w|\*|--")
 # In an expression or a sentence, a name is a word with two capitals, outside quotes.

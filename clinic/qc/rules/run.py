@@ -13,7 +13,7 @@ from clinic.errors import ClinicError, nearest, unknown_name
 from clinic.expr import parse
 from clinic.files import StrPath
 from clinic.qc.rules.catalogue import Rule, all_rules, find_rule
-from clinic.qc.rules.families.delegated import Own
+from clinic.qc.rules.families.delegated import IsAdam, Own
 from clinic.qc.rules.merging import Breach, by_cause, by_rule
 from clinic.qc.rules.result import Checked, CheckResult, NotRun, Reason, merge
 from clinic.qc.rules.scope import NotApplicableError, Outcomes, Scope
@@ -84,11 +84,14 @@ def check_dataset(study: Study, name: str) -> CheckResult:
         v.key for v in dataset.variables if v.type is VarType.CHAR or standard_variable(v.key)
     )
     scope, tally = Scope(study, dataset), _Tally(study, dataset)
+    is_stray = study.is_stray(dataset)
     for rule in _chosen(study):
         severity = rule.severity_under(assumed.adamig)
         if rule.whole_study:
             continue
-        if severity is None:
+        if is_stray and not isinstance(rule.check, IsAdam | Own):
+            tally.reasons[Reason.STRUCTURE].append(rule.id)
+        elif severity is None:
             tally.reasons[Reason.VERSION].append(rule.id)
         elif rule.structures and not set(rule.structures) & set(assumed.structures):
             tally.reasons[Reason.STRUCTURE].append(rule.id)
@@ -165,7 +168,9 @@ def _chosen(study: Study) -> Sequence[Rule]:
 
 def _skipped(study: Study) -> set[str]:
     ids = {find_rule(typed, study.config.rules).id for typed in study.config.check.skip}
-    return set() if study.only else ids
+    # A number that users know from Pinnacle 21 stands for each version's edition of its rule.
+    editions = {rule.id for rule in all_rules() if rule.legacy_id in ids} if ids else set()
+    return set() if study.only else ids | editions
 
 
 def _validate_own(study: Study, own: Own) -> None:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
-from clinic.datasets.column import Column, Mask, group_ids, zip_columns
+from clinic.datasets.column import Column, Mask, group_ids, rows_of, zip_columns
 from clinic.datasets.dataset import Dataset
 from clinic.datasets.values import Value, is_missing
 from clinic.errors import ClinicError
 from clinic.expr import Expression, compile_expression
 from clinic.qc.findings import Shown, listed, quoted
-from clinic.qc.rules.masks import inverse
+from clinic.qc.rules.masks import changes, inverse, repeated
 from clinic.qc.rules.names import Binding, bind, fill, is_template, names_in, rename
 from clinic.qc.rules.result import Reason
 from clinic.qc.rules.study import Study
@@ -37,6 +37,8 @@ class Fault:
     #: For a fault that is in no row: what is wrong with the first variable, such as its `label`.
     topic: str = ""
     beside: Mapping[str, Shown] = field(default_factory=dict)
+    #: What the rows were grouped by. A fault in one of these on the same rows is the cause.
+    keys: Sequence[str] = ()
     #: The rows that make the best examples.
     telling: Sequence[int] = ()
     #: The sentence for several such faults, with `{}` for their variables.
@@ -67,6 +69,7 @@ class Scope:
         # Neighbouring rules look at the same variables.
         self.groups = lru_cache(maxsize=4)(self._groups)
         self.filled = lru_cache(maxsize=16)(self._filled)
+        self.repeated = lru_cache(maxsize=2)(self._repeated)
 
     def matches(self, template: str) -> list[tuple[str, Binding]]:
         """The variables that a template stands for, less those that fit it by accident."""
@@ -158,6 +161,9 @@ class Scope:
             return bytes(self.dataset.n_rows)
         return inverse(self.dataset.column(name).mask(is_missing))
 
+    def _repeated(self, *names: str) -> Sequence[int]:
+        return repeated(self.dataset.columns(names), range(self.dataset.n_rows))
+
     def value(self, name: str, row: int) -> str:
         return quoted(self.dataset.column(name)[row], self.dataset.variable(name).kind)
 
@@ -202,6 +208,23 @@ class Join:
         """A variable of the source on each row of the dataset."""
         column = self.source.column(name)
         return self.rows.map(lambda row: None if row is None else column[row])
+
+    def agrees(self, name: str, own: Column[Value]) -> bool:
+        """A quick proof that a column is the source's, where the rows of a key lie together."""
+        starts, heads, partners = self._runs
+        if not partners or int.from_bytes(changes(own)) & ~starts:
+            return False
+        mine, theirs = own.take(heads), self.source.column(name).take(partners)
+        return mine.codes == theirs.codes and mine.values == theirs.values
+
+    @cached_property
+    def _runs(self) -> tuple[int, list[int], list[int]]:
+        """Where the key changes, as lanes and as rows, and the source's row for each."""
+        starts = changes(self.rows)
+        if 0 in self.found or starts.count(1) > len(starts) / 4:
+            return 0, [], []
+        heads = rows_of(starts)
+        return int.from_bytes(starts), heads, [self.rows[row] or 0 for row in heads]
 
 
 def matches_in(dataset: Dataset, template: str) -> list[tuple[str, Binding]]:

@@ -83,6 +83,11 @@ def is_named_adsl(name: str) -> bool:
     return "ADSL" in re.split("[^A-Z]", name)
 
 
+def looks_like_adam(dataset: Dataset) -> bool:
+    named = re.search("(?<![A-Z])AD", dataset.name.upper())
+    return bool(named or _count(dataset, "STUDYID|U?SUBJID|SPDEVID|PARAM(CD)?|AVALC?|TRT(01)?[PA]"))
+
+
 def inferred_version(dataset: Dataset) -> tuple[str, str]:
     """The newest version that the dataset's variables allow, and the grounds."""
     if "PARAMTYP" in dataset:

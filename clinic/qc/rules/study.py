@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 
@@ -90,7 +91,9 @@ class Study:
         flagged = (name for name in self.names if "ADSL" in self._flagged_as(name))
         named = (name for name in self.names if structure.is_named_adsl(name))
         exact = ["ADSL"] * ("ADSL" in self.names)
-        return next(iter([*exact, *flagged, *named, *{"ADSL"} & self.adam.keys()]), None)
+        beside = {"ADSL"} & self.adam.keys()
+        inferred = (name for name in self.names if "ADSL" in self._inferred(name))
+        return next(chain(exact, flagged, named, beside, inferred), None)
 
     @cached_property
     def specs(self) -> tuple[Spec, ...]:
@@ -119,6 +122,13 @@ class Study:
         return Checked(
             dataset.name, dataset.n_rows, *self._structures(dataset), *self._version(dataset)
         )
+
+    def is_stray(self, dataset: Dataset) -> bool:
+        """A file that merely lies in the folder, such as a list of codes."""
+        name = dataset.name
+        if not self.is_folder or self.adsl_name is None or name in self._flagged:
+            return False
+        return not (self.spec_of(name) or structure.looks_like_adam(dataset))
 
     def inputs(self, name: str) -> list[Path]:
         """Every file that the result for one dataset relies on."""
@@ -167,10 +177,16 @@ class Study:
             return "SDTM" in self._flagged_as(name)
         if self._named_sdtm.get(name) == self.given[name]:
             return True
+        return "SDTM" in self._inferred(name)
+
+    def _inferred(self, name: str) -> tuple[str, ...]:
+        """The structures of a dataset whose name does not say that it is ADaM."""
+        if name.startswith("AD"):
+            return ()
         try:
-            return "SDTM" in self._structures(self._read(self.given[name], name))[0]
+            return self._structures(self._read(self.given[name], name))[0]
         except ClinicError:
-            return False  # Its own check says what is wrong with it.
+            return ()  # Its own check says what is wrong with it.
 
     def _take_stored_name(self) -> None:
         """A lone file such as prod.xpt goes by the name that it holds."""

@@ -22,19 +22,28 @@ def pilot(shared):
     return check(shared / "data" / "pilot-json")
 
 
-def test_every_case_gives_its_expected_datasets_and_rows(shared):
+def test_every_case_gives_its_expected_datasets_and_rows(shared, cli):
     paths = sorted((shared / "data" / "rule-cases").glob("*/*/expected.json"))
     assert len(paths) == 1383
     wrong = []
     for path in paths:
         case = json.loads(path.read_text(encoding="utf-8"))
-        result = check(
-            path.parent, adamig=case["adamig"], rules=case["rule"], structures=case["structures"]
+        flags = [f"--structure={name}={','.join(s)}" for name, s in case["structures"].items()]
+        outcome = cli(
+            "check",
+            path.parent,
+            "--adamig",
+            case["adamig"],
+            "--rule",
+            case["rule"],
+            *flags,
+            "--json",
         )
-        rows = {finding.dataset: list(finding.rows) for finding in result.findings}
+        findings = outcome.json["findings"]
+        rows = {finding["dataset"]: finding["rows"] for finding in findings}
         right = (
-            result.verdict == ("fail" if case["violations"] else "pass")
-            and all(finding.rule == case["rule"] for finding in result.findings)
+            outcome.code == (1 if case["violations"] else 0)
+            and all(finding["rule"] == case["rule"] for finding in findings)
             and sorted(rows) == sorted(case.get("datasets", rows))
             and rows == case.get("rows", rows)
         )

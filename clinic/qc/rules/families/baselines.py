@@ -68,9 +68,10 @@ class HasBaseline(_Baseline):
     def run(self, scope: Scope) -> Outcomes:
         if self.variable in scope.dataset and (found := self._groups(scope)):
             rows = every(scope.filled(self.variable), inverse(spread(*found)))
-            detail = f"no row of the same {listed(scope.keys(self._keys()))} has ABLFL = 'Y'"
+            keys = scope.keys(self._keys())
+            detail = f"no row of the same {listed(keys)} has ABLFL = 'Y'"
             clause = f"{self.variable} has a value but no baseline record"
-            yield on_rows(rows, clause, [self.variable, "ABLFL"], detail)
+            yield on_rows(rows, clause, [self.variable, "ABLFL"], detail, keys=keys)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,13 @@
 """Rules that are judged elsewhere: by the readers, by the spec, or by the study's own settings."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from clinic.errors import ClinicError
 from clinic.expr import Expression, compile_expression
 from clinic.qc.findings import listed
+from clinic.qc.rules.families.slips import is_typo
 from clinic.qc.rules.result import Reason
 from clinic.qc.rules.scope import Fault, NotApplicableError, Outcomes, Scope, on_rows
 from clinic.qc.rules.study import Study
@@ -49,27 +51,39 @@ class AsSpecified:
         specs, adsl = scope.study.specs, None
         with suppress(NotApplicableError, ClinicError):  # Few of these rules need ADSL.
             adsl = scope.adsl if specs else None
-        for spec in specs or (None,):
-            for outcome in check_spec(scope.dataset, spec, adsl=adsl, only={self.rule}):
-                if spec is None and outcome.status is RuleStatus.NOT_APPLICABLE:
-                    raise NotApplicableError(Reason.NO_SPEC)
-                yield from _relayed(outcome)
+        outcomes = [
+            outcome
+            for spec in specs or (None,)
+            for outcome in check_spec(scope.dataset, spec, adsl=adsl, only={self.rule})
+        ]
+        if not specs and outcomes[0].status is RuleStatus.NOT_APPLICABLE:
+            raise NotApplicableError(Reason.NO_SPEC)
+        return _relayed(outcomes, scope.study)
 
     def run_study(self, study: Study) -> Outcomes:
         if not study.specs:
             raise NotApplicableError(Reason.NO_SPEC)
-        for spec in study.specs:
-            for outcome in check_spec_study(list(study.given), spec):
-                if outcome.rule == self.rule:
-                    yield from _relayed(outcome)
+        outcomes = (o for spec in study.specs for o in check_spec_study(list(study.given), spec))
+        return _relayed([outcome for outcome in outcomes if outcome.rule == self.rule], study)
 
 
-def _relayed(outcome: SpecOutcome) -> Outcomes:
-    if outcome.status is RuleStatus.NOT_RUN:
-        raise ClinicError(outcome.reason)
-    if outcome.status is not RuleStatus.NOT_APPLICABLE:
-        yield None
-        yield from outcome.findings
+def _relayed(outcomes: Sequence[SpecOutcome], study: Study) -> Outcomes:
+    """What define.xml and the Excel spec both find is said once, with both names."""
+    findings = {f.message: f for outcome in outcomes for f in outcome.findings}
+    if study.specs[1:]:
+        first, second = (spec.path.name for spec in study.specs)
+        for message, finding in list(findings.items()):
+            twin = message.replace(first, second)
+            if twin != message and twin in findings:
+                del findings[twin]
+                both = message.replace(first, f"{first} (and {second})", 1)
+                findings[message] = replace(finding, message=both)
+    yield from findings.values()
+    for outcome in outcomes:
+        if outcome.status is RuleStatus.NOT_RUN:
+            raise ClinicError(outcome.reason)
+        if outcome.status is not RuleStatus.NOT_APPLICABLE:
+            yield None
 
 
 @dataclass(frozen=True)
@@ -98,7 +112,7 @@ class Own:
         expression = self.compile(scope)
         for variable, text, close in expression.unmatched():
             # 'placebo' for 'Placebo' would pass every row, and nobody would know.
-            meant = [value for value in close if value.casefold() == text.casefold()]
+            meant = [v for v in close if v.casefold() == text.casefold() or is_typo(text, v)]
             if meant and meant[0] not in expression.text:
                 raise ClinicError(f"{variable} is never {text!r}. Write {meant[0]!r}.")
         condition, message = " ".join(self.rule.fails_when.split()), self.rule.message.rstrip(". ")
@@ -117,7 +131,26 @@ class HasAdsl:
         return "The study must have a dataset named ADSL."
 
     def run_study(self, study: Study) -> Outcomes:
-        yield None if "ADSL" in study.adam else Fault("The study has no dataset named ADSL.")
+        name = study.adsl_name
+        # A CSV has no name but its file's, which may well be a working title.
+        if "ADSL" in study.adam or (name and study.open(name).file_format == "csv"):
+            yield None
+        else:
+            taken = f" {name} was taken for it." if name else ""
+            yield Fault(f"The study has no dataset named ADSL.{taken}")
+
+
+@dataclass(frozen=True)
+class IsAdam:
+    def statement(self) -> str:
+        return "A file in the study's folder should be ADaM or SDTM: any other is not checked."
+
+    def run(self, scope: Scope) -> Outcomes:
+        sentence = (
+            "Neither its name nor its variables are ADaM's, so the file was not checked. "
+            "If it is an analysis dataset, give --structure NAME=OTHER."
+        )
+        yield Fault(sentence) if scope.study.is_stray(scope.dataset) else None
 
 
 @dataclass(frozen=True)

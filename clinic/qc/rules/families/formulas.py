@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import compress, repeat
@@ -23,6 +24,7 @@ _RELATIVE_NOISE = 1e-6
 _MAX_NOISE = 1e-4
 _FLOAT_NOISE = 1e-12
 _SAMPLE = 500
+_IN_PROPORTION = "times that"
 
 
 class _Fit(NamedTuple):
@@ -144,6 +146,8 @@ class StudyDay:
     """The standard names no reference date, so the one that most rows follow is taken."""
 
     references: str
+    #: Dates of ADSL, of which each row takes that of its APERIOD.
+    of_period: str
 
     def statement(self) -> str:
         return "A study day must count from its date's reference, which is day 1, with no day 0."
@@ -195,6 +199,26 @@ class StudyDay:
                 continue  # A date of the wrong type is no reference, and is another rule's fault.
             if found and found.type is not VarType.CHAR:
                 yield found.variables[0], found.column()
+        for template in self.of_period.split() if "APERIOD" in scope.dataset else ():
+            starts = _of_period(scope, template)
+            if starts is not None:
+                yield f"the period's {template}", starts
+
+
+def _of_period(scope: Scope, template: str) -> Column[Value] | None:
+    """On each row, the date of its own APERIOD."""
+    periods = scope.dataset.column("APERIOD")
+    starts = {}
+    for period in periods.values:
+        if isinstance(period, float) and 1 <= period <= 99:
+            with suppress(ClinicError):
+                if found := scope.expression(f"ADSL.{template}", {"xx": f"{period:02.0f}"}):
+                    starts[period] = found.column()
+    if not starts:
+        return None
+    places: dict[Value, int] = {period: place for place, period in enumerate(starts, 1)}
+    rows = zip_columns([periods, *starts.values()])
+    return rows.map(lambda row: row[places[row[0]]] if row[0] in places else None)
 
 
 def _first_day(day: Value, date: Value) -> Value:
@@ -222,9 +246,12 @@ def _commonest(scope: Scope, implied: Column[Value]) -> Column[Value]:
 
 
 def _is_foreign(actual: Column[Value], expected: Column[Value], wrong: Mask, rows: Mask) -> bool:
-    """Most rows differ, and not all alike: that is another definition, and not a slip."""
+    """Most rows differ, each in its own way or all by a unit: another definition, not a slip."""
     n_checked = every(rows, expected.mask(lambda value: value is not None)).count(1)
-    return wrong.count(1) > max(n_checked / 2, 2) and not _pattern(actual, expected, wrong)
+    if wrong.count(1) <= max(n_checked / 2, 2):
+        return False
+    pattern = _pattern(actual, expected, wrong)
+    return not pattern or pattern.endswith(_IN_PROPORTION)
 
 
 def _numeric(scope: Scope, name: str) -> Column[Value]:
@@ -266,5 +293,6 @@ def _pattern(actual: Column[Value], expected: Column[Value], wrong: Mask) -> str
     if n_gap >= 0.9 * n_wrong and gap:
         return f"{how} is {show(abs(gap))} too {'high' if gap > 0 else 'low'}"
     if n_ratio >= 0.9 * n_wrong and ratio not in (0, 1):
-        return f"{how} has the wrong sign" if ratio == -1 else f"{how} is {show(ratio)} times that"
+        how += " has the wrong sign" if ratio == -1 else f" is {show(ratio)} {_IN_PROPORTION}"
+        return how
     return ""

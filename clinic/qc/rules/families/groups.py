@@ -1,16 +1,15 @@
-"""Rules about rows that share a key: one-to-one pairs, unique keys and copied rows."""
+"""Rules about rows that share a key, such as one-to-one pairs."""
 
-from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
-from clinic.datasets.column import Column, Mask, group_ids, rows_of, zip_columns
-from clinic.datasets.values import Value, is_missing
+from clinic.datasets.column import Column, Mask, rows_of, zip_columns
+from clinic.datasets.values import is_missing
 from clinic.qc.findings import MAX_EXAMPLES, listed
-from clinic.qc.rules.masks import among, either, every, mask_of
-from clinic.qc.rules.scope import Fault, Outcomes, Scope, on_rows
+from clinic.qc.rules.masks import among, every
+from clinic.qc.rules.scope import Fault, Outcomes, Scope
 from clinic.results import counted
 
 
@@ -97,53 +96,3 @@ def _clash(
         odd_rows=among(pairs, (pair for clash in clashes for pair in clash[1:])),
         telling=[first_row[pair] for pair in reversed(shown)],
     )
-
-
-@dataclass(frozen=True)
-class Unique:
-    keys: str
-
-    def statement(self) -> str:
-        return f"No two rows may share {key_names(self.keys)}."
-
-    def run(self, scope: Scope) -> Outcomes:
-        keys = scope.keys(self.keys)
-        groups = scope.groups(*keys)
-        rows = crowded(groups, either(*map(scope.filled, keys)))
-        telling = neighbours(groups, rows)
-        yield on_rows(rows, f"The same {listed(keys)} stands", keys, telling=telling)
-
-
-@dataclass(frozen=True)
-class NoCopies:
-    def statement(self) -> str:
-        return "No two rows may be the same in every variable."
-
-    def run(self, scope: Scope) -> Outcomes:
-        dataset = scope.dataset
-        likely = ("USUBJID", "PARAMCD", "ADT", "AVISIT", "ATPT", "AVAL", "ABLFL")
-        keys = [name for name in dataset.names if name in likely or name.endswith("SEQ")]
-        # A few variables tell most rows apart. Only the rest need the other variables.
-        suspects: Sequence[int] = range(dataset.n_rows)
-        for names in filter(None, (keys, dataset.names)):
-            suspects = _repeated(dataset.columns(names), suspects) if suspects else ()
-        if not suspects:
-            yield None
-            return
-        groups = group_ids(dataset.take(suspects).columns(dataset.names))
-        groups = Column(range(len(groups.values)), groups.codes)
-        copies = crowded(groups, b"\1" * len(suspects))
-        telling = [suspects[index] for index in neighbours(groups, copies)]
-        rows = mask_of(compress(suspects, copies), dataset.n_rows)
-        yield on_rows(rows, "Every value is the same as another row's", keys, telling=telling)
-
-
-def _repeated(columns: Sequence[Column[Value]], rows: Sequence[int]) -> list[int]:
-    """Those of `rows` whose values seem to stand on another of them, by their hash."""
-    whole = len(rows) == len(columns[0])
-    codes = (c.codes if whole else map(c.codes.__getitem__, rows) for c in columns)
-    hashes = array("q", map(hash, zip(*codes, strict=True)))
-    if len(set(hashes)) == len(hashes):
-        return []
-    twice = {number for number, n in Counter(hashes).items() if n > 1}
-    return list(compress(rows, map(twice.__contains__, hashes)))

@@ -31,6 +31,8 @@ class Required:
     if_any: str = ""
     #: An index in `needs` may be any, and need not be that of `given`.
     any_index: bool = False
+    #: What a finding calls `needs`, where its names would say too little or too much.
+    called: str = ""
 
     def statement(self) -> str:
         need = f"the dataset must have {in_words(self.needs)}."
@@ -47,7 +49,8 @@ class Required:
                 [name for name in choice if not matches_in(scope.dataset, name)]
                 for choice in choices(needs)
             ]
-            yield _absence(scope, needs, lacking, grounds) if all(lacking) else None
+            called = self.called or in_words(needs)
+            yield _absence(scope, called, lacking, grounds) if all(lacking) else None
 
     def _grounds(self, scope: Scope) -> Iterator[tuple[str, Binding]]:
         if self.if_any:
@@ -69,12 +72,12 @@ class Required:
             yield "", {}
 
 
-def _absence(scope: Scope, needs: str, lacking: list[list[str]], grounds: str) -> Fault:
+def _absence(scope: Scope, called: str, lacking: list[list[str]], grounds: str) -> Fault:
     names = list(dict.fromkeys(name for choice in lacking for name in choice))
     absent = [name for name in names if not is_template(name)]
     present = [name for name in names_in(grounds) if name in scope.dataset]
     if lacking[1:] or not absent:
-        lack, plural = f"The dataset has no {in_words(needs)}", ""
+        lack, plural = f"The dataset has no {called}", ""
     elif grounds:
         lack, plural = f"{listed(names)} {'are' if names[1:] else 'is'} missing", ""
     else:

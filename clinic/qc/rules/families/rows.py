@@ -8,8 +8,9 @@ from clinic.datasets.values import VarType, is_missing, show
 from clinic.qc.findings import listed, quoted
 from clinic.qc.rules.families.presence import choices, in_words
 from clinic.qc.rules.masks import among, either, every, inverse
-from clinic.qc.rules.names import Binding, fill, names_in, rename
-from clinic.qc.rules.scope import Outcomes, Scope, on_rows
+from clinic.qc.rules.names import Binding, fill, is_template, names_in, rename
+from clinic.qc.rules.result import Reason
+from clinic.qc.rules.scope import NotApplicableError, Outcomes, Scope, on_rows
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Text:
     fails: str
     says: str
     must: str
-    #: Unset for every character variable.
+    #: A name or a template. Unset for every character variable.
     variable: str = ""
 
     def statement(self) -> str:
@@ -54,7 +55,8 @@ class Text:
     def run(self, scope: Scope) -> Outcomes:
         search = re.compile(self.fails, re.DOTALL).search
         texts = [v.key for v in scope.dataset.variables if v.type is VarType.CHAR]
-        for name in scope.keys(self.variable) or texts:
+        names = [name for name, _ in scope.matches(self.variable)] if self.variable else texts
+        for name in names:
             column = scope.dataset.column(name)
             wrong = {v: quoted(v) for v in column.values if v is not None and search(show(v))}
             rows = among(column, wrong)
@@ -96,13 +98,16 @@ class Condition:
     #: An expression, or several, of which the first is used whose variables are all there.
     fails_when: str | Sequence[str]
     says: str
+    #: A study's design may call for it, so a dataset in which most rows fail is left alone.
+    customary: bool = False
 
     def statement(self) -> str:
         return f"There must be no row on which {self.says}."
 
     def run(self, scope: Scope) -> Outcomes:
         variants = [self.fails_when] if isinstance(self.fails_when, str) else self.fails_when
-        first = names_in(variants[-1])[0]
+        names = names_in(variants[-1])
+        first = next(filter(is_template, names), names[0])
         bindings: list[Binding] = [binding for _, binding in scope.matches(first)]
         for binding in bindings:
             compiled = (scope.expression(variant, binding) for variant in variants)
@@ -111,6 +116,9 @@ class Condition:
             if 1 not in (rows := expression.mask()):
                 yield None
                 continue
+            if self.customary and rows.count(1) > max(len(rows) / 2, 2):
+                raise NotApplicableError(Reason.OTHER_DEFINITION)
             clause = rename(self.says, {name: fill(name, binding) for name in names_in(self.says)})
+            clause = clause[0].upper() + clause[1:]
             own = [name for name in expression.variables if name in scope.dataset]
             yield on_rows(rows, clause, own, beside=scope.from_adsl(expression))

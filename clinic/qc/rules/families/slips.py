@@ -121,7 +121,7 @@ def _off_by_a_unit(quantity: str, counts: Mapping[Value, int]) -> Iterator[tuple
                 last = number
             elif abs(distance - math.log(factor)) <= _NEAR * spread:
                 usual = f"most values are near {middle:.4g}"
-                yield number, f"{usual}, and {show(number)} fits {_FACTORS[factor]}"
+                yield number, f"{usual}, and {number:.8g} fits {_FACTORS[factor]}"
 
 
 def _distance(a: float, b: float) -> float:
@@ -189,7 +189,7 @@ def _slips(groups: Column[int], column: Column[Value]) -> dict[tuple[int, Value]
             first = usual.setdefault(_folded(text), text)
             if first is text and len(found) <= _MAX_TERMS:
                 common = (other for other in found if found[other] >= _RARE * found[text])
-                first = min((other for other in common if _is_typo(text, other)), default=text)
+                first = min((other for other in common if is_typo(text, other)), default=text)
             if first is not text:
                 slips[group, text] = first
     return slips
@@ -201,7 +201,7 @@ def _folded(text: str) -> str:
     return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(words))
 
 
-def _is_typo(text: str, usual: str) -> bool:
+def is_typo(text: str, usual: str) -> bool:
     """One letter lost, added, changed or swapped, inside one long word."""
     words, others = text.casefold().split(), usual.casefold().split()
     if len(words) != len(others):

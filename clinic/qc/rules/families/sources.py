@@ -231,6 +231,8 @@ def _agreement(scope: Scope, join: Join, names: Sequence[str]) -> Iterator[Fault
     for name in names:
         if name in source:
             yield None
+            if join.agrees(name, scope.dataset.column(name)):
+                continue
             rows, cause = _difference(scope, join, name)
             if 1 in rows:
                 alike[rows, cause].append(name)
