@@ -171,24 +171,28 @@ class TextColumns:
 
     @cached_property
     def _spelling(self) -> NumberSpelling:
-        if self.options.decimal or not any("," in "".join(c.values) for c in self.texts.values()):
+        # Semicolons come from the countries that write 1.234 for 1,234.
+        european = self.layout.delimiter == ";"
+        commas = ("," in "".join(raw.values) for raw in self.texts.values())
+        if self.options.decimal or not (european or any(commas)):
             return NumberSpelling(self.options.decimal or ".")
         point, comma = NumberSpelling("."), NumberSpelling(",")
         with_comma: list[tuple[str, str]] = []
-        with_point: list[str] = []
+        with_point: list[tuple[str, str]] = []
         for name, cells in self._candidates():
             numbers = [c for c in cells if "," in c and (comma.matches(c) or point.matches(c))]
             if numbers and sum(map(bool, map(comma.matches, cells))) * 2 >= len(cells) - 3:
                 with_comma += [(name, cell) for cell in numbers]
-            with_point += [cell for cell in cells if "." in cell]
-        if not with_comma or any(point.matches(c) and not comma.matches(c) for c in with_point):
+            with_point += [(name, cell) for cell in cells if "." in cell and point.matches(cell)]
+        doubtful = with_comma or (with_point if european else [])
+        if not doubtful or any(not comma.matches(cell) for _, cell in with_point):
             return point
         proven = any(not point.matches(cell) for _, cell in with_comma)
         if proven and self.layout.delimiter != ",":
             return comma
         raise ClinicError(
-            f"{self._place(*with_comma[0])} has a comma, which may be its decimal mark or not. "
-            "Say which mark the file uses with --decimal , or --decimal ."
+            f"{self._place(*doubtful[0])} has a {'comma' if with_comma else 'point'}, which may be "
+            "its decimal mark or not. Say which mark the file uses with --decimal , or --decimal ."
         )
 
     def _candidates(self) -> Iterator[tuple[str, list[str]]]:
