@@ -45,6 +45,12 @@ class Document:
     text: str
     #: What an answer cites.
     source: str = ""
+    #: Shown with the text but not searched: a caveat names things that the text is not about.
+    aside: str = ""
+
+    @property
+    def shown(self) -> str:
+        return f"{self.text} {self.aside}".strip()
 
 
 @dataclass(frozen=True)

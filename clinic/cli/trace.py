@@ -2,9 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
+from clinic.agent.audit import AuditLog
 from clinic.agent.state import AgentState
-from clinic.cli.common import add_common, emit
+from clinic.cli.common import add_common, emit, out_folder
 from clinic.cli.saved_run import add_run, audit_log, run_file
+from clinic.errors import ClinicError
 from clinic.report.trace import Trace, as_json, as_text
 
 
@@ -14,9 +16,19 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    path = run_file(args)
-    state = AgentState.load(path)
-    log = audit_log(args, path, state)
-    trace = Trace(state, tuple(log.records(state.rid)), log.verify())
+    trace = _trace(args)
     emit(args, lambda: as_json(trace), lambda: as_text(trace))
     return trace.verdict.exit_code
+
+
+def _trace(args: Namespace) -> Trace:
+    try:
+        path = run_file(args)
+    except ClinicError:
+        # A job of the service, or a call over MCP, has records but no file.
+        log = AuditLog.in_folder(out_folder(args))
+        if args.run and any(log.records(args.run)):
+            return Trace.of(log, args.run)
+        raise
+    state = AgentState.load(path)
+    return Trace.of(audit_log(args, path, state), state.rid, state)

@@ -56,6 +56,12 @@ class EvalCase:
     #: What happens around the run: a person decides, the data changes, the model is remote.
     setting: Literal["", "approved", "rejected", "data_changes", "remote"] = ""
 
+    def __post_init__(self) -> None:
+        # `("describe_dataset")` is a text, whose letters would each be taken for a tool.
+        for name in ("expect_tools", "forbid_tools", "expect_text", "forbid_text"):
+            if isinstance(getattr(self, name), str):
+                object.__setattr__(self, name, (getattr(self, name),))
+
     def run(self, agent: Agent) -> list[str]:
         """Run the goal, and list what the run did wrong. The case passes if that is nothing."""
         if self.forbid_in_prompts or self.expect_files or self.setting or self.study != "demo":
@@ -121,6 +127,7 @@ def unsourced_numbers(state: AgentState) -> list[str]:
     facts = [fact for key, fact in state.facts.items() if key in state.cited]
     text = re.sub(r"(?m)^Sources: .*$", "", state.answer)
     backed = {f"{fact.shown} [{fact.key}]" for fact in facts}
+    backed |= {f"{fact.key}: {fact.shown}" for fact in facts if not fact.label}
     backed |= {
         part for fact in facts for part in (fact.label, *fact.about.values()) if not part.isdigit()
     }

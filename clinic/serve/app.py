@@ -22,6 +22,8 @@ from clinic.serve.openapi import Route, record
 from clinic.serve.service import Service
 from clinic.serve.web import Reply, RequestError
 
+MAX_LISTED_JOBS = 100
+
 _STATUS_OF_KIND = {
     ErrorKind.INVALID_ARGUMENTS: 400,
     ErrorKind.PERMISSION: 403,
@@ -92,13 +94,16 @@ class Application:
 
 
 def _route(method: str, path: str) -> tuple[Route, str]:
+    methods = []
     for route in _ROUTES:
         pattern = re.sub(r"\\\{\w+\\\}", "([^/]+)", re.escape(route.path))
         if found := re.fullmatch(f"{pattern}/?", path):
-            if method.replace("HEAD", "GET") != route.method:
-                message, allow = f"This path takes {route.method}.", {"Allow": route.method}
-                raise RequestError(405, ErrorKind.INVALID_ARGUMENTS, message, headers=allow)
-            return route, "".join(found.groups())
+            if method.replace("HEAD", "GET") == route.method:
+                return route, "".join(found.groups())
+            methods.append(route.method)
+    if methods:
+        message, allow = f"This path takes {' or '.join(methods)}.", {"Allow": ", ".join(methods)}
+        raise RequestError(405, ErrorKind.INVALID_ARGUMENTS, message, headers=allow)
     paths = [f"{route.method} {route.path}" for route in _ROUTES]
     raise RequestError(404, ErrorKind.NOT_FOUND, "No such route.", "See /openapi.json.", paths)
 
@@ -128,6 +133,12 @@ def _submit_job(service: Service, request: _Request) -> Reply:
     job = service.submit(kind, goal, request.rid, request.person, request.key)
     status = 202 if job.id == request.rid else 200
     return Reply(_shown(service, job), status, headers={"Location": f"/jobs/{job.id}"})
+
+
+def _list_jobs(service: Service, request: _Request) -> Reply:
+    jobs = service.store.unfinished(MAX_LISTED_JOBS + 1)
+    shown = [_shown(service, job) for job in jobs[:MAX_LISTED_JOBS]]
+    return Reply({"jobs": shown, "more": len(jobs) > MAX_LISTED_JOBS})
 
 
 def _get_job(service: Service, request: _Request) -> Reply:
@@ -193,6 +204,7 @@ _JOB = record(
     finished=_MAYBE_TEXT,
     waiting={"type": "array", "items": record(tool=_TEXT, args=_OBJECT, digest=_TEXT)},
 )
+_JOBS = record(jobs={"type": "array", "items": _JOB}, more={"type": "boolean"})
 _SUBMISSION = _body("kind", kind=_KIND, goal={**_TEXT, "maxLength": MAX_GOAL_CHARACTERS})
 _APPROVAL = _body("digest", digest={**_TEXT, "pattern": "^[0-9a-f]{64}$"})
 _TRACE = record(id=_TEXT, records={"type": "array", "items": _OBJECT})
@@ -204,6 +216,7 @@ _HEALTH = record(
 _ROUTES = (
     Route("POST", "/tools/{tool}", _call_tool, "Call a tool.", _OBJECT, _OBJECT),
     Route("POST", "/jobs", _submit_job, "Submit a job.", _JOB, _SUBMISSION, (202, 200), keyed=True),
+    Route("GET", "/jobs", _list_jobs, "The unfinished jobs, waiting ones first.", _JOBS),
     Route("GET", "/jobs/{id}", _get_job, "A job's status, and its result once it has one.", _JOB),
     Route("POST", "/jobs/{id}/cancel", _cancel_job, "Stop a job before its next step.", _JOB),
     Route("POST", "/jobs/{id}/approve", _approve_job, "Allow a waiting action.", _JOB, _APPROVAL),

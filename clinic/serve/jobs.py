@@ -148,6 +148,11 @@ class JobStore:
         query = "SELECT count(*) FROM jobs WHERE status = ?"
         return {status: self._run(query, status)[0][0] for status in JobStatus if not status.final}
 
+    def unfinished(self, limit: int) -> list[Job]:
+        """Those that wait for a person come first, and then the oldest."""
+        order = "ORDER BY status != 'waiting', submitted"
+        return self._select(f"status IN ('waiting', 'running', 'queued') {order}", limit)
+
     def tokens_in_last_day(self) -> dict[str, int]:
         query = "SELECT person, sum(tokens) FROM jobs WHERE submitted > ? GROUP BY person"
         return dict(self._run(query, self.clock() - DAY))
@@ -227,15 +232,18 @@ class JobStore:
         return dict(self._run("SELECT series, value FROM counters ORDER BY rowid"))
 
     def _first(self, condition: str, *values: object) -> Job | None:
+        return next(iter(self._select(condition, 1, *values)), None)
+
+    def _select(self, condition: str, limit: int, *values: object) -> list[Job]:
         names = [field.name for field in fields(Job)]
-        for row in self._run(
-            f"SELECT {','.join(names)} FROM jobs WHERE {condition} LIMIT 1", *values
-        ):
+        query = f"SELECT {','.join(names)} FROM jobs WHERE {condition} LIMIT ?"
+        jobs = []
+        for row in self._run(query, *values, limit):
             job = dict(zip(names, row, strict=True))
             job |= {name: json.loads(job[name] or "null") for name in ("result", "state")}
             job.update(kind=JobKind(job["kind"]), status=JobStatus(job["status"]))
-            return Job(**job)
-        return None
+            jobs.append(Job(**job))
+        return jobs
 
     def _run(self, statement: str, *values: object) -> list[Any]:
         with self._lock, self._errors():

@@ -89,7 +89,7 @@ def test_a_trace_finds_an_approval_that_was_never_logged(cli, ask):
     state.save("run.json")
     ask("--state", "run.json")
     trace = cli("trace", "run.json")
-    assert trace.code == 1 and "no record of the decision on add_query" in trace.out
+    assert trace.code == 1 and "no record of the approval of add_query" in trace.out
 
 
 @pytest.mark.parametrize("name", ["run.json", "clinic-out/audit.jsonl"])
@@ -98,3 +98,20 @@ def test_a_trace_finds_an_edit_of_the_run_or_of_the_log(cli, ask, name):
     assert cli("trace", "run.json").code == 0
     Path(name).write_bytes(Path(name).read_bytes().replace(b'"adsl"', b'"adae"'))
     assert cli("trace", "run.json", "--json").json["verdict"] == "fail"
+
+
+def test_a_trace_tells_nothing_from_a_damaged_log(cli, ask):
+    cli("ask", "How many rows does adsl have?", "--data", "data")
+    log = Path("clinic-out/audit.jsonl")
+    log.write_bytes(log.read_bytes().replace(b'"ok":true,', b""))
+    trace = cli("trace")
+    assert trace.code == 1 and "line 3" in trace.out and "254" not in trace.out
+
+
+def test_a_run_that_left_no_file_is_traced_from_the_log_alone(cli, ask):
+    """As are a job of the service and a call over MCP."""
+    run = cli("ask", "How many rows does adsl have?", "--data", "data", "--json").json
+    Path(run["state"]).unlink()
+    trace = cli("trace", run["rid"])
+    assert trace.code == 0 and "(dataset=adsl" in trace.out and "): ok" in trace.out
+    assert "agrees" not in trace.out and cli("trace", "0" * 16).code == 2

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from clinic import AgentState, ClinicError, EvalCase, build_agent
+from clinic import Agent, AgentState, ClinicError, EvalCase, MockLLM, ToolRegistry, build_agent
 from clinic.eval.case import unsourced_numbers
 from clinic.eval.files import load_cases
 from tests.conftest import ROOT
@@ -39,7 +39,7 @@ def test_a_case_needs_only_what_it_is_about(agent):
 @pytest.mark.parametrize(
     ("asked", "problem"),
     [
-        ({"expect_tools": ("frequencies",)}, "it did not use frequencies"),
+        ({"expect_tools": "frequencies"}, "it did not use frequencies"),
         ({"forbid_tools": ("describe_dataset",)}, "it used describe_dataset"),
         ({"expect_facts": {"adsl.n_rows": 255}}, "adsl.n_rows is 254, not 255"),
         ({"expect_facts": {"adsl.n_subjects": 254}}, "the answer does not cite adsl.n_subjects"),
@@ -71,6 +71,13 @@ def test_a_number_is_unsourced_unless_it_is_a_cited_fact_or_the_users(agent):
     true = state.facts[state.cited[0]].shown
     state.answer += f"\nOver 65, by TRT01P: {true}, or 83.9%, or twenty, or 二百."
     assert unsourced_numbers(state) == [true, "83.9", "twenty", "二百"]
+
+
+def test_a_case_runs_on_a_users_own_tools():
+    tools = ToolRegistry()
+    schema = {"type": "object", "properties": {"dataset": {"type": "string"}}}
+    tools.tool("describe_dataset", "Use it first.", schema)(lambda dataset: {"n_rows": 7})
+    assert replace(SIZE, expect_facts={"adsl.n_rows": 7}).run(Agent(MockLLM(), tools)) == []
 
 
 def test_a_refusal_may_hold_no_digit():

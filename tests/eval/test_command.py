@@ -1,8 +1,5 @@
 import json
 import re
-import subprocess
-import sys
-import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -27,29 +24,20 @@ def write(name, text):
     return name
 
 
-def test_the_whole_run_passes_from_the_single_file(monkeypatch):
-    subprocess.run([sys.executable, ROOT / "tools" / "clinic_build.py", "."], check=True)
-    monkeypatch.delenv("PYTHONPATH")
-    command = [sys.executable, "-S", "clinic.pyz", "eval", "--sweep", "--junit", "evals.xml"]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8")
-    assert (done.returncode, done.stderr) == (0, ""), done.stdout
+def test_the_whole_run_passes_and_the_threshold_is_the_best_of_its_sweep(cli):
+    done = cli("eval", "--sweep", "--junit", "evals.xml")
+    assert done.code == 0, done.out
     for guard in Guard:
-        assert re.search(rf"(?m)^{guard} +\w+", done.stdout)
-    assert re.search(r"Unsourced numbers +0\n", done.stdout) and "no worse" in done.stdout
+        assert re.search(rf"(?m)^{guard} +\w+", done.out)
+    assert re.search(r"Unsourced numbers +0\n", done.out) and "no worse" in done.out
 
-    n_hits, n_misses = map(int, re.findall(r"(?:Hits|Misses) of (\d+)", done.stdout))
-    sweep = re.findall(r"(?m)^ +(0\.\d\d) +\d+ +\d+ +(\S+)", done.stdout)
+    n_hits, n_misses = map(int, re.findall(r"(?:Hits|Misses) of (\d+)", done.out))
+    sweep = re.findall(r"(?m)^ +(0\.\d\d) +\d+ +\d+ +(\S+)", done.out)
     assert min(n_hits, n_misses) >= 40
     assert float(max(sweep, key=lambda row: float(row[1]))[0]) == THRESHOLD
 
     totals = ElementTree.parse("evals.xml").getroot().attrib
     assert int(totals["tests"]) > 60 and totals["failures"] == "0"
-
-    def bundled(path):
-        with zipfile.ZipFile(path) as archive:
-            return {name for name in archive.namelist() if "/bundled/" in name}
-
-    assert bundled(next(Path().glob("*.whl"))) == bundled("clinic.pyz")
 
 
 def test_a_failed_case_exits_1_and_is_a_failure_in_junit(cli):

@@ -218,3 +218,16 @@ def test_a_newer_or_damaged_job_file_is_refused(connect):
     path.write_bytes(b"not a database" * 99)
     with pytest.raises(ClinicError, match="cannot be used"):
         connect()
+
+
+def test_an_approver_finds_what_waits_among_the_unfinished_jobs(client, monkeypatch):
+    client.ask()
+    waiting = client.ask("add a query on adsl: please confirm").json["id"]
+    client.work()
+    queued = client.ask().json["id"]
+    listed = client("GET", "/jobs").json
+    assert ([job["id"] for job in listed["jobs"]], listed["more"]) == ([waiting, queued], False)
+    assert listed["jobs"][0]["waiting"][0]["tool"] == "add_query"
+    monkeypatch.setattr("clinic.serve.app.MAX_LISTED_JOBS", 1)
+    assert client("GET", "/jobs").json["more"]
+    assert client("DELETE", "/jobs").headers["Allow"] == "POST, GET"
