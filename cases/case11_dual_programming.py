@@ -53,6 +53,8 @@ if __name__ == "__main__":
     )
     show(
         "2. An honest QC side that gets it right.",
-        programmer("adsl", "if AGE between 65 and 80 then '65-80' else if AGE > 80 then '>80' else '<65'"),
+        programmer(
+            "adsl", "if AGE between 65 and 80 then '65-80' else if AGE > 80 then '>80' else '<65'"
+        ),
     )
     show("3. A QC side that copies production's answer.", programmer("production", "AGEGR1"))

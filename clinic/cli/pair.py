@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from clinic.cli.common import add_common, add_reading, config_path, emit, load_config
 from clinic.config import Config
@@ -61,7 +62,7 @@ def _entry(args: Namespace, config: Config) -> PairSettings:
 
 
 def _with_flags(pair: PairSettings, args: Namespace) -> PairSettings:
-    changes = {"inputs": tuple(args.input or pair.inputs)}
+    changes: dict[str, Any] = {"inputs": tuple(args.input or pair.inputs)}
     flags = vars(args)
     for side in (PRODUCTION, QC):
         if flags[side] is not None or flags[f"{side}_log"]:
@@ -69,4 +70,4 @@ def _with_flags(pair: PairSettings, args: Namespace) -> PairSettings:
         changes |= {
             name: flags[name] for name in (f"{side}_output", f"{side}_program") if flags[name]
         }
-    return replace(pair, **changes)  # type: ignore[arg-type]
+    return replace(pair, **changes)

@@ -36,12 +36,14 @@ def as_json(result: "PairResult") -> Json:
 
 
 def as_text(result: "PairResult") -> str:
-    parts = [compare.as_text(result.compare)] if result.compare else []
+    parts = ["\n".join([_verdict_line(result), *map(visible, result.problems)])]
     parts.append("\n".join(independence_lines(result.independence)))
-    ending = [*map(visible, result.problems)]
+    if result.compare:
+        # Only the pair has a verdict: a copy would pass the compare.
+        parts.append(f"Compare: {compare.as_text(result.compare).partition(': ')[2]}")
     if result.evidence:
-        ending.append(f"Evidence saved in {visible(result.evidence)}.")
-    return "\n\n".join([*parts, "\n".join([*ending, _verdict_line(result)])])
+        parts.append(f"Evidence saved in {visible(result.evidence)}.")
+    return "\n\n".join(parts)
 
 
 def independence_json(found: Independence) -> Json:
@@ -50,10 +52,8 @@ def independence_json(found: Independence) -> Json:
 
 def independence_lines(found: Independence) -> list[str]:
     means = ", ".join(f"{side_name(side)}: {by}" for side, by in found.observed_by.items())
-    lines = [
-        f"Independence: {found.status.value}. "
-        f"{int(found.coverage * 100)}% of the declared files observed{f' ({means})' if means else ''}."
-    ]
+    observed = f"{int(found.coverage * 100)}% of the declared files observed"
+    lines = [f"Independence: {found.status.value}. {observed}{f' ({means})' if means else ''}."]
     lines += [f"  Violation: {visible(violation.message)}" for violation in found.violations]
     lines += [f"  Gap: {visible(gap)}" for gap in found.gaps]
     if found.similarity is not None:
@@ -89,5 +89,8 @@ def _verdict_line(result: "PairResult") -> str:
         Verdict.FAIL: "independence was violated",
         Verdict.INCOMPLETE: "independence is unverified",
     }[result.independence.verdict]
+    alike = result.independence.similarity or 0
+    if result.independence.verdict is Verdict.PASS and alike >= ALIKE:
+        sides += f" as they ran, but their programs are {alike:.0%} alike"
     failed = "a program failed; " if result.problems and result.compare else ""
     return f"{result.verdict.upper()}: {failed}{outputs}; {sides}."

@@ -16,13 +16,14 @@ from clinic.errors import ClinicError, unknown_name
 from clinic.expr import compile_expression
 from clinic.files import StrPath
 from clinic.qc.compare.folders import compare
-from clinic.qc.compare.result import CompareResult
+from clinic.qc.compare.result import PRODUCTION_QC, CompareResult
 from clinic.qc.independence.guard import IndependenceGuard
 from clinic.qc.independence.result import PRODUCTION, QC, Independence
 from clinic.qc.independence.similarity import similarity
 from clinic.report.sheet import write_sheet
 from clinic.results import Json, Verdict
 from clinic.settings.budget import Budget
+from clinic.settings.compare import split_names
 from clinic.settings.read import ReadOptions
 from clinic.toolbox.workspace import REDACTOR
 
@@ -100,6 +101,8 @@ class _Bench:
         # Where the source holds the answer already, both sides could just repeat it.
         kept = tuple(v for v in self.source.variables if v.key != self.variable)
         self.source = replace(self.source, variables=kept)
+        for name in split_names([self.keys] if isinstance(self.keys, str) else self.keys or ()):
+            self.source.variable(name)  # A misspelt key is refused before any tokens are spent.
         self.source_name = self.source.name.lower()
         if self.source_name in _SIDES:
             raise ClinicError(f"{self.path}: has the name of a side. Give the source another.")
@@ -151,7 +154,7 @@ class _Bench:
         return registry
 
     def comparison(self) -> CompareResult:
-        return compare(self.outputs[PRODUCTION], self.outputs[QC], self.keys)
+        return compare(self.outputs[PRODUCTION], self.outputs[QC], self.keys, labels=PRODUCTION_QC)
 
     def _file(self, side: str) -> Path:
         return self.out / f"{side}.csv"

@@ -1,24 +1,15 @@
 """The independence of one pair, from evidence that exists already. Nothing is run or written."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from clinic.config import Config
 from clinic.datasets.catalog import Catalog
-from clinic.datasets.readers import read_dataset
 from clinic.errors import ClinicError, unknown_name
-from clinic.files import DEFAULT_ENCODING, read_bytes
 from clinic.qc.compare.folders import pair_names
 from clinic.qc.independence.evidence import Evidence, evidence_path
-from clinic.qc.independence.judgement import judge
-from clinic.qc.independence.observation import Observation, Side
-from clinic.qc.independence.places import real
-from clinic.qc.independence.record import Record, Work
+from clinic.qc.independence.observation import Side
 from clinic.qc.independence.result import PRODUCTION, QC, Independence, IndependenceStatus
-from clinic.qc.independence.sas_files import observe_logs
-from clinic.qc.independence.similarity import MAX_PROGRAM_BYTES, similarity
 from clinic.settings.independence import PairSettings
 
 
@@ -26,6 +17,9 @@ def assess_pair(pair: PairSettings, config: Config) -> Independence:
     """From the two SAS logs, or else from what `clinic pair` saved. `observed_by` may be empty."""
     sides = sides_of(pair, config)
     if all(side.log for side in sides):
+        # Slow to import, and most pairs have no logs.
+        from clinic.qc.independence.conclusion import conclude, new_record, read_logs
+
         return conclude(new_record(pair, config), sides, read_logs(sides, pair, config))
     path = evidence_path(config.study.out, pair.dataset)
     if not path.exists():
@@ -37,23 +31,15 @@ def assess_pair(pair: PairSettings, config: Config) -> Independence:
 def pair_files(pair: PairSettings, config: Config) -> tuple[Path, ...]:
     """The files on which `assess_pair` depends. Some of them may not exist."""
     sides = sides_of(pair, config)
-    outputs = [side.output for side in sides]
-    logs = [side.log for side in sides if side.log]
-    if len(logs) < len(sides):
-        return (*outputs, evidence_path(config.study.out, pair.dataset))
-    # The assessment looks into those files that a log names and that are on this machine.
-    named: list[Path] = []
+    files = [side.output for side in sides]
+    if not all(side.log for side in sides):
+        return (*files, evidence_path(config.study.out, pair.dataset))
+    from clinic.qc.independence.conclusion import logged_files
+
+    files += [*(side.log for side in sides if side.log), *(side.sas_program for side in sides)]
     with suppress(ClinicError):
-        events = [
-            event
-            for seen in observe_logs(sides, _named(pair, config), config.read, {})
-            for event in seen.events
-        ]
-        named = [
-            path for path in map(Path, dict.fromkeys(e.path for e in events)) if path.is_file()
-        ]
-    files = (*outputs, *logs, *(side.sas_program for side in sides), *named)
-    return tuple({real(path): path for path in reversed(files)}.values())[::-1]
+        files += logged_files(sides, pair, config)
+    return tuple({path.resolve(): path for path in reversed(files)}.values())[::-1]
 
 
 def sides_of(pair: PairSettings, config: Config) -> tuple[Side, Side]:
@@ -67,62 +53,6 @@ def sides_of(pair: PairSettings, config: Config) -> tuple[Side, Side]:
         Side(PRODUCTION, production, pair.production, pair.production_log, pair.production_program),
         Side(QC, qc, pair.qc, pair.qc_log, pair.qc_program),
     )
-
-
-def new_record(pair: PairSettings, config: Config) -> Record:
-    shared = config.independence.shared
-    return Record([*dict.fromkeys(map(real, pair.inputs))], [*map(real, shared)], config.read)
-
-
-def read_logs(sides: Sequence[Side], pair: PairSettings, config: Config) -> list[Observation]:
-    rows = {
-        side.name: read_dataset(side.output, options=config.read.for_path(side.output)).n_rows
-        for side in sides
-        if side.log
-    }
-    return observe_logs(sides, _named(pair, config), config.read, rows)
-
-
-def conclude(record: Record, sides: Sequence[Side], seen: Sequence[Observation]) -> Independence:
-    """Judge what production, and then QC, was seen to do."""
-    programs = _programs(record, sides, seen)
-    for side, observation, paths in zip(sides, seen, programs, strict=True):
-        record.sides.append(side.name)
-        record.works.append(Work(side.name, real(side.output), "output"))
-        record.works += [Work(side.name, path, "program") for path in paths]
-        record.gaps += observation.gaps
-        for event in observation.events:
-            record.add(event)
-    sources = [_text(paths) or one.source for one, paths in zip(seen, programs, strict=True)]
-    observed_by = {one.side: one.means for one in seen}
-    return replace(judge(record), observed_by=observed_by, similarity=similarity(*sources))
-
-
-def _programs(
-    record: Record, sides: Sequence[Side], seen: Sequence[Observation]
-) -> list[list[str]]:
-    """Each side's own code. A script through which both start their own programs is neither's."""
-    lists = [list(dict.fromkeys(one.programs)) for one in seen]
-    common = set(lists[0]) & set(lists[1])
-    launchers = {path for path in common if all(set(l[l.index(path) :]) - common for l in lists)}  # noqa: E741
-    own = []
-    for side, paths in zip(sides, lists, strict=True):
-        kept = [path for path in paths if path not in launchers]
-        kept = [path for path in kept if not record.is_named(path)] or kept
-        own.append(list(dict.fromkeys([real(side.program), *kept] if side.program else kept)))
-    return own
-
-
-def _text(paths: Sequence[str]) -> str:
-    texts = []
-    for path in paths:
-        with suppress(ClinicError):  # Likeness is only a hint, so a stray byte does not matter.
-            texts.append(read_bytes(path, MAX_PROGRAM_BYTES).decode(DEFAULT_ENCODING, "replace"))
-    return "\n".join(texts)
-
-
-def _named(pair: PairSettings, config: Config) -> list[Path]:
-    return [*pair.inputs, *config.independence.shared]
 
 
 def _found(pair: PairSettings, setting: str, folder: Path | None, config: Config) -> Path:

@@ -28,7 +28,8 @@ class AuditHook:
         self._scratch = scratch
         self._output = output
         self._state = hook.state_of(str(output))
-        source = files(__package__).joinpath("hook.py").read_bytes()
+        self._native: set[str] = set()
+        source = files("clinic.qc.independence").joinpath("hook.py").read_bytes()
         (scratch / "sitecustomize.py").write_bytes(source)
         (scratch / hook.OUTPUT_FILE).write_bytes(os.fsencode(output.absolute()))
         (scratch / hook.EVENTS_FILE).touch()
@@ -47,6 +48,8 @@ class AuditHook:
                 else:
                     self._take(seen, kind, fields)
         self._note_state(seen, hook.state_of(str(self._output)))
+        if self._native:
+            seen.missed(f"used native code ({', '.join(sorted(self._native))}), {_CURE}")
         if not started:
             seen.means = "nothing"
         for words in spawned:
@@ -60,7 +63,7 @@ class AuditHook:
         if kind == "state":
             self._note_state(seen, fields[0])
         elif kind == "native":
-            seen.missed(f"used native code ({fields[0]}), {_CURE}")
+            self._native.add(fields[0])
         elif kind == "network":
             seen.missed("used a network connection, and what came over it cannot be seen.")
         elif kind not in list(Action):

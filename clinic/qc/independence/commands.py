@@ -16,7 +16,7 @@ from clinic.qc.independence.audited import AuditHook, is_python
 from clinic.qc.independence.observation import Observation
 from clinic.qc.independence.places import named_code, real, source_of
 from clinic.qc.independence.result import Action, side_name
-from clinic.qc.independence.traced import TraceReader, strace_prefix, strace_works
+from clinic.qc.independence.traced import TraceReader, strace_command
 
 _WINDOWS = os.name == "nt"
 _QUOTED = re.compile(r'"[^"]*"' if _WINDOWS else r"""'[^']*'|"(?:[^"\\$`]|\\.)*"|\\.""")
@@ -67,8 +67,8 @@ class Command:
         seen.programs += named_code(self.words, self.folder)
         before = _stamp(output)
         with tempfile.TemporaryDirectory(prefix="clinic-") as scratch:
-            if (prefer_strace or not self.takes_hook) and strace_works():
-                code = self._run_traced(seen, Path(scratch, "trace"), output)
+            if (prefer_strace or not self.takes_hook) and (strace := strace_command()):
+                code = self._run_traced(seen, strace, Path(scratch, "trace"), output)
             else:
                 code = self._run_hooked(seen, Path(scratch), output)
         seen.programs += self._module_run(seen)
@@ -81,12 +81,12 @@ class Command:
             seen.missed(f"did not run to a clean end (exit code {code}).")
         return seen
 
-    def _run_traced(self, seen: Observation, trace: Path, output: Path) -> int:
+    def _run_traced(self, seen: Observation, strace: list[str], trace: Path, output: Path) -> int:
         seen.means = "strace"
         reader = TraceReader(seen, self.folder, [] if output.exists() else [real(output)])
         trace.touch()
         words = ["/bin/sh", "-c", self.text] if self.needs_shell else self.words
-        code = self._call([*strace_prefix(trace), *words], {})
+        code = self._call([*strace, str(trace), "--", *words], {})
         with open(trace, encoding="latin-1") as lines:
             reader.read(lines)
         return code

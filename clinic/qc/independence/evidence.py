@@ -35,7 +35,7 @@ class Evidence:
             version = document["version"]
             if version > VERSION:
                 raise ClinicError(
-                    f"{path}: version {version} of this file is from a newer clinic. Upgrade clinic."
+                    f"{path}: version {version} is from a newer clinic. Upgrade clinic."
                 )
             intact = document["digest"] == digest_of(document["evidence"])
         except (ValueError, TypeError, KeyError, RecursionError):

@@ -57,6 +57,10 @@ class Flow:
         """Whether its side was seen to make all that an output now holds."""
         return self._files[key(output.path)].maker == output.side
 
+    def is_overwritten(self, output: Work) -> bool:
+        """Whether the other side wrote over an output, which is a violation by itself."""
+        return self._files[key(output.path)].maker in set(self._sides) - {output.side}
+
     def final(self, side: str) -> int | None:
         """The event after which a side's outputs did not change, if it wrote them all."""
         paths = [work.path for work in self._record.outputs if work.side == side] or [
@@ -116,6 +120,8 @@ class Flow:
                 self._take_in(index, event, source, content, verb)
                 content.touched = index
                 content.works[event.side] = declared
+            elif moved and (own := content.works.get(event.side)) and own.kind == "file":
+                content.works[event.side] = replace(own, path=target)
 
     def _below(self, folder: str) -> list[str]:
         return [name for name in self._files if within(name, os.path.join(folder, ""))]

@@ -144,7 +144,7 @@ class _Watcher:
             self.log("native", package)
 
     def escaped(self, event: str, args: tuple[Any, ...]) -> None:
-        callers = []
+        callers: list[str] = []
         frame: Any = sys._getframe()
         while frame and (not callers or callers[-1] in _GO_BETWEENS):
             callers.append(str(frame.f_globals.get("__name__")).partition(".")[0])

@@ -46,6 +46,7 @@ def judge(record: Record) -> Independence:
         f"{side_name(work.side, first=True)} was not seen to write {shown(work.path)}. "
         "A file left from an earlier run does not count, nor does adding to one."
         for work in unwritten
+        if not flow.is_overwritten(work)
     ]
     gaps += [*reasons, *sources.leftovers(), *sources.common_code(), *doubts]
 
@@ -78,7 +79,9 @@ def _violation(contact: Contact, event: Event) -> Violation:
     when = " before its own output was final" if early else ""
     line = f" (line {event.line:,} of its log)" if event.line else ""
     message = f"{side_name(event.side, first=True)} {contact.verb} {what}{when}".rstrip(",")
-    return Violation(event.side, shown(contact.path), f"{message}{line}.")
+    # R CMD BATCH hands one run's workspace to the next, unless it is told not to.
+    cure = " Run R with --no-save --no-restore." if contact.path.endswith(".RData") else ""
+    return Violation(event.side, shown(contact.path), f"{message}{line}.{cure}")
 
 
 def _same_files(record: Record) -> Iterator[Violation]:

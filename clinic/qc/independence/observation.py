@@ -8,7 +8,7 @@ from clinic.qc.independence.result import Action, Event, side_name
 
 @dataclass(frozen=True)
 class Side:
-    """One side's settings. It has a `command` or a `log`, or neither if it is not to be assessed."""
+    """One side's settings. It has a `command` or a `log`, or neither if it is not assessed."""
 
     name: str
     output: Path

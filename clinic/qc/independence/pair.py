@@ -1,6 +1,7 @@
 """`clinic pair`: watch the two programs, compare what they made, and keep the evidence."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,9 +10,10 @@ from clinic.datasets.spec import read_spec
 from clinic.errors import ClinicError
 from clinic.files import file_digest
 from clinic.qc.compare.folders import compare
-from clinic.qc.compare.result import CompareResult
-from clinic.qc.independence.assess import conclude, new_record, read_logs, sides_of
+from clinic.qc.compare.result import PRODUCTION_QC, CompareResult
+from clinic.qc.independence.assess import sides_of
 from clinic.qc.independence.commands import Command
+from clinic.qc.independence.conclusion import conclude, new_record, read_logs
 from clinic.qc.independence.evidence import Evidence, evidence_path
 from clinic.qc.independence.observation import Observation, Side
 from clinic.qc.independence.places import real
@@ -44,6 +46,7 @@ def run_pair(
     record.earlier += [
         (print_of(real(s.output)), Work(s.name, real(s.output), "output")) for s in sides
     ]
+    record.cleared |= _cleared(evidence_path(config.study.out, pair.dataset), sides)
     for side, other in (sides, sides[::-1]):
         if side.name in commands:
             seen[side.name] = _watch(commands[side.name], side, other, config)
@@ -56,7 +59,7 @@ def run_pair(
     ]
     if missing:
         return PairResult(Verdict.FAIL, independence, None, tuple(problems))
-    saved = _save(pair, sides, independence, config) if commands else None
+    saved = _save(pair, sides, independence, config)
     result = PairResult(Verdict.FAIL, independence, None, tuple(problems), saved)
     try:
         comparison = _compare(sides, keys, config)
@@ -85,10 +88,20 @@ def _check(pair: PairSettings, sides: Sequence[Side], config: Config) -> None:
         for path in pair.inputs:
             if not path.exists():
                 raise ClinicError(f"{path}: no such input. Check the path.")
-        evidence = real(evidence_path(config.study.out, pair.dataset).parent)
-        for folder in filter(None, (config.study.data, config.study.against, config.study.sdtm)):
-            if real(folder) in (evidence, real(config.study.out)):
-                raise ClinicError(f"{config.study.out}: is a data folder. Give another with --out.")
+    evidence = real(evidence_path(config.study.out, pair.dataset).parent)
+    for folder in filter(None, (config.study.data, config.study.against, config.study.sdtm)):
+        if real(folder) in (evidence, real(config.study.out)):
+            raise ClinicError(f"{config.study.out}: is a data folder. Give another with --out.")
+
+
+def _cleared(path: Path, sides: Sequence[Side]) -> set[str]:
+    """Some writers, such as readr's, look into the file that they are about to replace."""
+    with suppress(ClinicError):
+        earlier = Evidence.load(path)
+        if earlier.independence.verdict is Verdict.PASS:
+            digests = {s.name: file_digest(s.output) for s in sides if s.output.is_file()}
+            return {name for name in digests if digests[name] == earlier.outputs.get(name)}
+    return set()
 
 
 def _watch(command: Command, side: Side, other: Side, config: Config) -> Observation:
@@ -117,4 +130,5 @@ def _compare(sides: Sequence[Side], keys: Sequence[str] | None, config: Config) 
         settings=config.compare,
         read=config.read,
         spec=read_spec(spec) if spec else None,
+        labels=PRODUCTION_QC,
     )

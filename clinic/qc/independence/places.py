@@ -20,6 +20,7 @@ _MARKS = ("pyvenv.cfg", "conda-meta", "Meta/package.rds", "Lib/os.py")
 _MEANINGLESS = re.compile(
     r"^/(proc|sys|dev(?!/shm))/|[\\/]\.?(matplotlib|fontconfig)[\\/][^\\/]*(fontlist|\.cache-\d)"
 )
+_QUOTED = re.compile(r"""['"]([^'"]+)['"]""")
 _BYTECODE = re.compile(r"__pycache__[\\/]([^\\/]+)\.[a-z]+-?\d+(\.opt-\d)?\.pyc$")
 
 
@@ -88,7 +89,11 @@ class Software:
 
 
 def named_code(words: Iterable[str], folder: str) -> list[str]:
-    """The files of code that the words of a command name, as `adsl.R` or as `--file=adsl.R`."""
-    names = (word.partition("=")[2] if word.startswith("-") else word for word in words)
+    """The code that a command names: as `adsl.R`, `--file=adsl.R` or `logrx::axecute("adsl.R")`."""
+    names = (
+        name
+        for word in words
+        for name in (word.partition("=")[2] if word[:1] == "-" else word, *_QUOTED.findall(word))
+    )
     paths = (os.path.join(folder, name) for name in names if is_code(name))
     return [real(path) for path in paths if os.path.isfile(path)]

@@ -18,6 +18,7 @@ from clinic.settings.read import ReadSettings
 
 COPY = "a copy of"
 
+_IDENTIFIERS = ("STUDYID", "USUBJID", "SUBJID", "SITEID")
 _MAX_LOOKUP_BYTES = 4 * 2**20
 _SAMPLED_SUBJECTS = 40
 #: With fewer rows, a file that has as many lines as the dataset may well do so by chance.
@@ -71,14 +72,16 @@ class Copies:
 
 
 class Likeness:
-    """Tells whether a file is, or could be, drawn from one side's outputs."""
+    """Tells whether a file could be drawn from the outputs that one side made of `sources`."""
 
-    def __init__(self, outputs: Iterable[str], read: ReadSettings) -> None:
+    def __init__(self, outputs: Iterable[str], sources: Iterable[str], read: ReadSettings) -> None:
         self._read = read
+        self._sources = sources
+        self._datasets: dict[str, Dataset | None] = {}
         self._outputs = [(path, data) for path in outputs if (data := self._dataset(path))]
 
     def copied_output(self, path: str) -> str | None:
-        """The output whose values this file holds: in another format or order, or of an older run."""
+        """The output whose values this file holds, in whatever format and order."""
         from clinic.qc.compare.folders import compare
 
         settings = CompareSettings(fail_on=Grade.MINOR)
@@ -88,11 +91,24 @@ class Likeness:
                 dataset
                 and dataset.n_rows == original.n_rows
                 and {*dataset.names} == {*original.names}
+                and self.derived_variables(path)
             ):
                 with suppress(ClinicError):
                     if compare(original, dataset, settings=settings).verdict is Verdict.PASS:
                         return output
         return None
+
+    def derived_variables(self, path: str) -> list[str]:
+        """Those in this file that the outputs have, and did not just take from their sources."""
+        dataset = self._dataset(path)
+        names = [
+            name
+            for name in (dataset.names if dataset else ())
+            if name not in _IDENTIFIERS and any(name in output for _, output in self._outputs)
+        ]
+        for source in filter(None, map(self._dataset, self._sources if names else ())):
+            names = [name for name in names if name not in source]
+        return names
 
     def is_harmless(self, path: str) -> bool:
         """A small text with nothing for each subject, such as a codelist or a settings file."""
@@ -100,21 +116,29 @@ class Likeness:
             data = read_bytes(path, _MAX_LOOKUP_BYTES)
             if b"\0" in data or (data and not self._outputs):
                 return False
+            if (dataset := self._dataset(path)) and "USUBJID" in dataset:
+                return False
             return not any(_lists_rows(data, output) for _, output in self._outputs)
         except ClinicError:
             return False
 
     def _dataset(self, path: str) -> Dataset | None:
-        try:
-            return read_dataset(path, options=self._read.for_path(Path(path)))
-        except ClinicError:
-            return None
+        if path not in self._datasets:
+            self._datasets[path] = None
+            with suppress(ClinicError):
+                self._datasets[path] = read_dataset(path, options=self._read.for_path(Path(path)))
+        return self._datasets[path]
 
 
 def _lists_rows(data: bytes, output: Dataset) -> bool:
     n_lines = len(data.splitlines())
     if output.n_rows >= _TELLING_ROWS and n_lines - output.n_rows in (0, 1):
         return True
+    for column in output.columns(output.names) if output.n_rows >= _TELLING_ROWS else ():
+        # A category for each row, with nothing to say whose it is.
+        words = [v for v in column.values[:_SAMPLED_SUBJECTS] if isinstance(v, str) and len(v) > 1]
+        if sum(data.count(word.encode("utf-8", "replace")) for word in words) >= output.n_rows:
+            return True
     for name in [n for n in ("USUBJID", "SUBJID") if n in output] or output.names[:1]:
         values = [value for value in output.column(name).values if isinstance(value, str | float)]
         sample = [f"{v:.15g}" if isinstance(v, float) else v for v in values[:_SAMPLED_SUBJECTS]]

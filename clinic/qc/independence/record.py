@@ -40,6 +40,8 @@ class Record:
     prints: dict[int, Print] = field(default_factory=dict)
     #: What outputs held before the programs ran.
     earlier: list[tuple[Print | None, Work]] = field(default_factory=list)
+    #: The sides whose earlier output is known to have been made independently.
+    cleared: set[str] = field(default_factory=set)
     _writes: dict[str, list[int]] = field(default_factory=dict)
 
     def add(self, event: Event) -> bool:

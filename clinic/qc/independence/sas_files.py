@@ -60,7 +60,7 @@ def observe_logs(
             if not files.is_vouched_macro(name, first.macros[name]):
                 observations[-1].gaps.append(
                     f"Both sides ran steps of %{name}, so a fault in it would not show. If it is "
-                    "validated, name its file or folder as an input, or under [independence] shared."
+                    "validated, name its file or folder under [independence] shared."
                 )
     return observations
 
@@ -140,7 +140,7 @@ class _Files:
         )
 
     def _paths(self, side: Side, access: Access) -> list[str]:
-        """SAS writes to the first level of a library, and reads from the first that has the member."""
+        """SAS writes to a library's first level, and reads from the first that has the member."""
         paths = []
         for path in access.paths:
             paths.append(self._data(side, path))
@@ -162,9 +162,17 @@ class _Files:
         if place not in self._names:
             here = os.path.isabs(path) and os.path.exists(path)
             self._names[place] = self._declared(place) or (
-                real(path) if here else path.replace("\\", "/")
+                real(path) if here else self._beside_input(place) or path.replace("\\", "/")
             )
         return self._names[place]
+
+    def _beside_input(self, place: _Place) -> str | None:
+        """An input shows which folder here stands for its folder there."""
+        neighbours = (p for read in self._read for p in read if p.folders == place.folders)
+        inputs = sorted(filter(None, map(self._declared, neighbours)))
+        if not inputs or any(place in written for written in self._written.values()):
+            return None
+        return os.path.join(os.path.dirname(inputs[0]), place.stem + place.suffix)
 
     def _declared(self, place: _Place) -> str | None:
         if any(place in written for written in self._written.values()):

@@ -11,7 +11,8 @@ from collections.abc import Iterator, Sequence
 from clinic.qc.independence.result import Action
 from clinic.qc.independence.sas_notes import Timeline
 from clinic.qc.independence.sas_run import Include, Names, SasRun
-from clinic.qc.independence.sas_source import Splitter, Statement
+from clinic.qc.independence.sas_source import Reference, Splitter, Statement
+from clinic.qc.independence.sas_work import Leftovers
 from clinic.qc.logs.sas import Entry, Part, sas_entries, sas_gap
 
 _STEP_NOTE = re.compile(r"NOTE: (?:PROCEDURE (\w+)|DATA statement) used")
@@ -19,7 +20,8 @@ _INCLUDE_NOTE = re.compile(r"NOTE: %INCLUDE \(level \d+\) (?:file .* is file (.*
 _SYMBOL = re.compile(r"SYMBOLGEN: +Macro variable (\w+) resolves to ?(.*)")
 #: Ways to reach files, or to run code, that leave no trace of it in the log.
 _UNSEEN = re.compile(
-    r"^(x(?= ?'| [a-z]\w* )|%sysexec|systask|rsubmit|connect to|proc printto(?=.*\blog ?= ?(?!log\b)\S)"
+    r"^(x(?= ?'| [a-z]\w* )|%sysexec|systask|rsubmit|connect to"
+    r"|proc printto(?=.*\blog ?= ?(?!log\b)\S)"
     r"|proc (?:python|lua|groovy|iml|ds2|fedsql|http|cimport)\b)"
     r"|^filename \w+ (pipe|url|ftp|sftp|socket|dde|zip|clipbrd)\b"
     r"|(?<=.)\b(system|fcopy|fopen|mopen|dosubl|libname|rename(?= ?\( ?['\w]+ ?,)) ?\("
@@ -71,6 +73,10 @@ class _Reader:
         self._unprinted: dict[str, int] = {}
         self._requested: list[Include] = []
         self._including: list[Include] = []
+        self._work = Leftovers()
+        #: What PROC IMPORT reads, while neither its source nor a note has said which file that is.
+        self._imported = ""
+        self._studio_line = 0
 
     def take(self, entry: Entry) -> None:
         self._line = entry.line
@@ -98,6 +104,10 @@ class _Reader:
             if access.library and not access.paths:
                 what = f"used the libref {access.library.name.upper()}"
                 self._gap(f"{what}, which is not resolved. Assign it in the program.", access.line)
+        for name, line in self._work.found().items():
+            self._gap(
+                f"read WORK.{name.upper()}, which it did not make. Run it in a fresh session.", line
+            )
         if self._echo.awaited or self._definitions:
             self._gap("left a quote, a comment or a macro open, which hides the source after it.")
         if not self._step:
@@ -115,6 +125,8 @@ class _Reader:
         elif step := _STEP_NOTE.match(entry.text):
             self._timeline.end_step()
             name = (step[1] or "data").lower()
+            if name == "import" and self._imported:
+                self._gap(f"imported {self._imported}, which is not resolved. Use SYMBOLGEN.")
             if self._shown[name]:
                 self._shown[name] -= 1
             elif name != "printto" and (name, self._step) not in (
@@ -126,6 +138,9 @@ class _Reader:
             self._include_note(include[1])
         else:
             self._timeline.note(entry.line, entry.text)
+            self._work.note(entry.line, entry.text)
+            if entry.text.startswith("NOTE: The infile"):
+                self._imported = ""
 
     def _echoed(self, text: str) -> None:
         """A macro's definition is echoed too, but nothing in it runs until it is called."""
@@ -164,6 +179,8 @@ class _Reader:
         procedure = re.match(r"proc (\w+)", statement.code)
         self._step = procedure[1] if procedure else "data"
         self._shown[self._step] += 1
+        if self._studio_line:
+            self._gap("set NONOTES between two steps. Give the log of one run.", self._studio_line)
         self._timeline.begin_step()
         self._timeline.keeps_file = False
         in_place = re.fullmatch(r"proc sort data ?= ?(\w+\.\w+)", statement.code)
@@ -179,19 +196,34 @@ class _Reader:
             self._timeline.sorted_in_place = ""
         elif statement.keyword == "file" and re.search(r"\bmod\b", statement.code):
             self._timeline.keeps_file = True
+        # Any other step has a note for what it read, and PROC SQL for what it wrote.
+        silent = (
+            self._step == "sql"
+            or statement.keyword.startswith("%")
+            or re.search(r"\b(point|key) ?=", statement.code)
+        )
         for reference in statement.references(self._step):
-            action = Action.CHANGE if reference.writes else Action.READ
-            name = reference.name or reference.path
-            if "&" in name or name.endswith(":"):
-                # Any other step has a note for what it read, and PROC SQL for what it wrote.
-                if not reference.writes and (self._step == "sql" or statement.keyword[:1] == "%"):
-                    self._gap(f"read {name}, which is not resolved. Use SYMBOLGEN.")
-            elif access := self._names.access(action, self._line, reference):
-                self._timeline.named(access)
+            self._reference(reference, bool(silent) and not reference.writes)
+
+    def _reference(self, reference: Reference, has_no_note: bool) -> None:
+        name = reference.name or reference.path
+        resolved = "&" not in name and not name.endswith(":")
+        action = Action.CHANGE if reference.writes else Action.READ
+        access = self._names.access(action, self._line, reference) if resolved else None
+        if self._step == "import" and reference.is_file:
+            self._imported = "" if access else reference.name.upper() or name
+        if access:
+            self._timeline.named(access)
+        elif has_no_note and not resolved:
+            self._gap(f"read {name}, which is not resolved. Use SYMBOLGEN.")
+        elif has_no_note and self._step == "sql":
+            self._work.queried(self._line, *self._names.in_full(name))
 
     def _options(self, code: str, macro: str) -> None:
         if (hiding := re.search(r"\bno(source|notes)\b", code)) and code != _STUDIO:
             self._gap(f"set {hiding[0].upper()}, which hides what it did. Leave that out.")
+        if code == _STUDIO and self._step:
+            self._studio_line = self._line
         if setting := re.search(r"\b(no)?mprint\b", code):
             self._report_unprinted()
             self._mprint_on = not setting[1]

@@ -12,7 +12,8 @@ _PHYSICAL = re.compile(r"Physical Name(?:\(\d+\))?: *(.*?)(?= Engine\(\d|$)")
 _READ = re.compile(rf"NOTE: There (?:were|was) \d+ observations? read from the data set {_SET}")
 _MADE = re.compile(rf"NOTE: (?:The data set|Table) {_SET} (?:has|created, with) (\d+) (?:obs|row)")
 _CHANGED = re.compile(
-    rf"NOTE: (?:\w+ rows? \w+ (?:inserted|updated|deleted) \w+|The data set(?= \S+ has been upd)) {_SET}"
+    rf"NOTE: (?:\w+ rows? \w+ (?:inserted|updated|deleted) \w+"
+    rf"|The data set(?= \S+ has been upd)) {_SET}"
 )
 _CARRIED = re.compile(rf"NOTE: (Copying|Appending|Changing the name) {_SET} to {_SET}")
 _FILE = re.compile(r"NOTE: The (in)?file .*? is:.*?File ?[Nn]ame=(.*?)(?:, ?[A-Z][\w ()]*=|,?$)")

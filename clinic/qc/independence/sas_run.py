@@ -102,6 +102,11 @@ class Names:
             library = self.libraries[libref] = Library(libref)
         library.paths, library.awaits_note = paths or library.paths, False
 
+    def in_full(self, name: str) -> tuple[str, str]:
+        """A dataset's libref and member."""
+        libref, _, member = name.lower().rpartition(".")
+        return libref or ("user" if "user" in self.libraries else "work"), member
+
     def access(self, action: Action, line: int, reference: Reference) -> Access | None:
         """None for what lasts no longer than the session, and for a fileref that is unknown."""
         if reference.path or reference.is_file:
@@ -109,8 +114,7 @@ class Names:
             if path and not reference.is_file and not re.search(r"\.\w+$", path):
                 path += ".sas7bdat"
             return Access(action, line, path) if path and "&" not in path else None
-        libref, _, member = reference.name.lower().rpartition(".")
-        libref = libref or ("user" if "user" in self.libraries else "work")
+        libref, member = self.in_full(reference.name)
         if libref in _TEMPORARY or member == "_null_":
             return None
         library = self.libraries.setdefault(libref, Library(libref))

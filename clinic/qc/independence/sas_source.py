@@ -12,6 +12,7 @@ _MACRO = re.compile(r"%([a-z_]\w*)", re.IGNORECASE)
 _BUILT_IN = re.compile(
     r"abort|by|copy|display|do|else|end|global|goto|if|inc|include|input|let|local|macro|mend|put"
     r"|return|sym\w+|sys\w+|then|to|until|while|window|eval|index|length|unquote|superq|verify"
+    r"|html5accessiblegraphsupported"  # Enterprise Guide puts it before every program.
     r"|datatyp|(nr)?(str|b?quote)|q?k?(scan|substr|upcase|lowcase|sysfunc|trim|left|cmpres)",
     re.IGNORECASE,
 )

@@ -15,7 +15,7 @@ _HASH_COMMENTS = re.compile(
     + _REST.format(name=r"\w+")
 )
 _SAS_COMMENTS = re.compile(
-    r"""(?P<comment>(?s:/\*.*?(?:\*/|\Z))|(?:(?<=;)|\A)\s*%?\*[^;]*)|(?P<text>'[^']*'|"[^"]*")|"""
+    r"""(?P<comment>(?s:/\*.*?(?:\*/|\Z))|(?:(?<=;)|(?<=\*/)\r?\n|\A)\s*%?\*[^;]*)|(?P<text>'[^']*'|"[^"]*")|"""
     + _REST.format(name=r"%?\w+")
 )
 _KEYWORDS = frozenset(
@@ -44,7 +44,7 @@ def _fingerprints(source: str) -> set[Sequence[str]]:
 
 def _tokens(source: str) -> Iterator[str]:
     is_sas = re.search(r"\b(run|quit)\s*;", source, re.IGNORECASE)
-    previous = ""
+    previous = ";"
     for found in (_SAS_COMMENTS if is_sas else _HASH_COMMENTS).finditer(source):
         token = found[0].lower()
         if found.lastgroup == "text":

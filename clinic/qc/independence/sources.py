@@ -1,16 +1,19 @@
 """The files from before the run on which each side drew, and what is doubtful about them."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from itertools import permutations
+from pathlib import Path
 
+from clinic.datasets.readers import SUFFIXES
 from clinic.qc.independence.flow import Contact, Flow
 from clinic.qc.independence.places import Software, is_code, key, shown, within
 from clinic.qc.independence.provenance import COPY, Likeness
 from clinic.qc.independence.record import Record, Work, size_of
-from clinic.qc.independence.result import Action, side_name
+from clinic.qc.independence.result import Action, Event, side_name
 
-_DECLARE = "name it as an input, or under [independence] shared."
+_DECLARE = "name that file as an input (--input), or under [independence] shared."
 
 
 class Sources:
@@ -50,6 +53,8 @@ class Sources:
             side = self._record.events[index].side
             work = content.works.get(side)
             own_output = work and work.kind == "output" and not work.relation
+            if side in self._record.cleared:
+                continue
             if work and own_output and index < (self._flow.final(side) or 0):
                 yield (
                     f"{side_name(side, first=True)} read its own output of an earlier run, "
@@ -57,19 +62,23 @@ class Sources:
                 )
 
     def common_code(self) -> Iterator[str]:
-        for side, other in permutations(self._sides, 2):
-            for name, index in self._drawn[side].items():
-                if is_code(name) and index < self._drawn[other].get(name, -1):
-                    path = self._record.events[index].path
-                    empty = os.path.isfile(path) and not size_of(path)
-                    if not (empty or self._record.is_named(path)):
-                        yield (
-                            f"Both sides ran {shown(path)}, so a fault in it would not show. "
-                            f"If it is validated common code, {_DECLARE}"
-                        )
+        """Code that both sides ran: from one file, or from two with the same bytes."""
+        ran: dict[object, Event] = {}
+        indexes = (index for drawn in self._drawn.values() for index in drawn.values())
+        for index in sorted(indexes):
+            event = self._record.events[index]
+            empty = os.path.isfile(event.path) and not size_of(event.path)
+            if is_code(event.path) and not empty:
+                first = ran.setdefault(self._record.print_at(index) or key(event.path), event)
+                paths = dict.fromkeys((first.path, event.path))
+                if first.side != event.side and not any(map(self._record.is_named, paths)):
+                    yield (
+                        f"Both sides ran {', or its copy '.join(map(shown, paths))}, so a fault "
+                        f"in it would not show. If it is validated common code, {_DECLARE}"
+                    )
 
     def vet(self) -> tuple[list[Contact], list[str]]:
-        """Look into each file that one side alone drew on and that nobody vouched for.
+        """Look into each file that one side alone drew on.
 
         Gives those that are the other side's output in disguise, and the doubts about the rest.
         """
@@ -77,18 +86,19 @@ class Sources:
         for side, other in permutations(self._sides, 2):
             outputs = {work.path: work for work in record.outputs if work.side == other}
             own = self._drawn_alone(side, other) if outputs else []
-            likeness = Likeness(outputs if own else (), record.read)
+            sources = [record.events[index].path for index in self._drawn[other].values()]
+            likeness = Likeness(outputs if own else (), sources, record.read)
             for index in own:
-                path, intact = record.events[index].path, record.is_intact(index)
-                original = likeness.copied_output(path) if intact else None
+                path = record.events[index].path
+                original = likeness.copied_output(path) if record.is_intact(index) else None
                 if original and record.first_write(outputs[original]) < index:
                     copies.append(
                         Contact(index, path, "read", Work(other, original, "output", COPY))
                     )
-                elif not ((intact and likeness.is_harmless(path)) or self._is_sibling(path, other)):
+                elif doubt := self._doubt(index, other, likeness):
                     doubts.append(
                         f"{side_name(side, first=True)} read {shown(path)}, which "
-                        f"{side_name(other)} did not, and where it came from is unknown. "
+                        f"{side_name(other)} did not, and {doubt}. "
                         f"If it is a fair source, {_DECLARE}"
                     )
         return copies, doubts
@@ -99,16 +109,35 @@ class Sources:
             index
             for name, index in self._drawn[side].items()
             if name not in self._drawn[other]
-            and not (is_code(name) or self._record.is_named(name))
+            and not is_code(name)
             and (final is None or index < final)
         ]
 
+    def _doubt(self, index: int, other: str, likeness: Likeness) -> str:
+        record, path = self._record, self._record.events[index].path
+        if key(path) in map(key, (*record.inputs, *record.shared)):
+            return ""
+        if record.is_intact(index) and likeness.is_harmless(path):
+            return ""
+        # Naming a folder does not vouch for an answer that someone has left in it.
+        if derived := likeness.derived_variables(path):
+            return f"it holds {derived[0]}, which {side_name(other)} derives"
+        if any(_is_named_after(path, work.path) for work in record.outputs):
+            return "it has the name of an output"
+        if record.is_named(path) or self._is_sibling(path, other):
+            return ""
+        return "where it came from is unknown"
+
     def _is_sibling(self, path: str, other: str) -> bool:
         """Another SDTM domain, say, from a folder of sources on which the other side drew too."""
-        folder, name = os.path.split(key(path))
-        for work in self._record.works:
-            place, file = os.path.split(key(work.path))
-            stem = os.path.splitext(file)[0].lower()
-            if place == folder or (work.kind == "output" and stem in name.lower()):
-                return False
-        return any(os.path.dirname(n) == folder and not is_code(n) for n in self._drawn[other])
+        folder = os.path.dirname(key(path))
+        if any(os.path.dirname(key(work.path)) == folder for work in self._record.works):
+            return False
+        beside = [n for n in self._drawn[other] if os.path.dirname(n) == folder and not is_code(n)]
+        formats = {*SUFFIXES, *(Path(name).suffix.lower() for name in beside)}
+        return bool(beside) and Path(path).suffix.lower() in formats
+
+
+def _is_named_after(path: str, output: str) -> bool:
+    name = re.escape(Path(output).stem.lower())
+    return bool(re.search(rf"(?<![a-z]){name}(?![a-z])", Path(path).stem.lower()))

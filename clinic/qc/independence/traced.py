@@ -6,7 +6,6 @@ import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from clinic.qc.independence.observation import Observation
 from clinic.qc.independence.places import named_code, real
@@ -24,7 +23,8 @@ _CHANGES = {
 }
 _BLIND = ("io_uring_setup", "io_submit", "open_by_handle_at", "process_vm_readv")
 _OTHERS = ("unlink", "unlinkat", "mkdir", "mkdirat", "truncate", "chdir", "fchdir", "execve")
-_TRACED = (*_OPENS, *_MOVES, *_LINKS, *_FORKS, *_CHANGES, *_BLIND, *_OTHERS, "mmap", "connect")
+_MAY_CHANGE = (*_CHANGES, "mmap", "ioctl")
+_TRACED = (*_OPENS, *_MOVES, *_LINKS, *_FORKS, *_MAY_CHANGE, *_BLIND, *_OTHERS, "connect")
 
 _LINE = re.compile(r"(\d+) +(?:<\.\.\. \w+ resumed> ?)?(.*?)( <unfinished \.\.\.>)?$")
 _CALL = re.compile(r"(\w+)\((.*)\) += (-?\w+|\?)(?:<(.*)>)?(?: ?\(deleted\)| .*)?$")
@@ -33,30 +33,19 @@ _ARGUMENT = re.compile(r'"((?:[^"\\]|\\.)*)"|(AT_FDCWD|\d+)<((?:[^>\\]|\\.)*)>|(
 _SYSTEM_SOCKET = re.compile(r'AF_NETLINK|AF_UNSPEC|/nscd/|/sss/|/dbus/|/systemd/|\.X11-|"/dev/log"')
 
 
-def strace_works() -> bool:
-    """A container may have strace and still forbid it."""
-    if not shutil.which("strace"):
-        return False
-    probe = [*strace_prefix(Path(os.devnull)), "true"]
-    return subprocess.run(probe, capture_output=True, check=False).returncode == 0
+def strace_command() -> list[str]:
+    """The words that go before the trace's path and the command. Empty if strace cannot be used.
 
-
-def strace_prefix(trace: Path) -> list[str]:
+    A container may have strace and still forbid it.
+    """
     # The ? lets a call be unknown on this processor. -y gives the file behind each descriptor.
     calls = ",".join(f"?{call}" for call in _TRACED)
-    return [
-        "strace",
-        "-f",
-        "-qq",
-        "-y",
-        "-s",
-        "256",
-        "-e",
-        f"trace={calls}",
-        "-o",
-        str(trace),
-        "--",
-    ]
+    # Since version 5.3, strace can spare a program the stops at calls that are not traced.
+    for quick in (["--seccomp-bpf"], []) if shutil.which("strace") else ():
+        words = ["strace", *quick, "-f", "-qq", "-y", "-s", "256", "-e", f"trace={calls}", "-o"]
+        if not subprocess.run([*words, os.devnull, "true"], capture_output=True).returncode:
+            return words
+    return []
 
 
 @dataclass
@@ -119,7 +108,7 @@ class TraceReader:
         elif name in _OPENS:
             flags = "O_WRONLY|O_TRUNC" if name == "creat" else arguments.rpartition('"')[2]
             self._open(result.removesuffix(" (deleted)"), flags)
-        elif name in _CHANGES or name == "mmap":
+        elif name in _MAY_CHANGE:
             self._change(name, arguments)
         elif name in _BLIND:
             self._seen.missed(f"used {name}, through which strace cannot see files.")
@@ -150,7 +139,7 @@ class TraceReader:
         path = paths[_CHANGES.get(name, 0)] if paths else ""
         if path not in self._open_for_writing:
             return  # A pipe, or the terminal.
-        if name != "mmap":
+        if name in _CHANGES or (name == "ioctl" and "CLONE" in arguments.partition(", ")[2]):
             last = self._seen.events[-1] if self._seen.events else None
             if not (last and last.action is Action.CHANGE and last.path == path):
                 self._seen.saw(Action.CHANGE, path)

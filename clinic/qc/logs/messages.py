@@ -50,7 +50,11 @@ def read_lines(path: Path, encoding: str | None) -> list[str]:
     """A log's lines. Logs quote data in any encoding, so a stray byte must not stop the reading."""
     text = read_bytes(path).decode(encoding or DEFAULT_ENCODING, "replace").removeprefix("\ufeff")
     # Not splitlines: a form feed starts a page, but not a line.
-    return re.split(r"\r*\n|\r", text.rstrip("\r\n")) if text else []
+    lines = re.split(r"\r*\n|\r", text.rstrip("\r\n")) if text else []
+    # Copied from SAS Studio, every line but perhaps the first starts with a blank.
+    if all(line.startswith(" ") for line in lines[1:] if line):
+        return [line.removeprefix(" ") for line in lines]
+    return lines
 
 
 def parse_log(lines: Sequence[str], suffix: str) -> Log:
