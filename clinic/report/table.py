@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from clinic.qc.tables.results import LoneRow, Mismatch, TableCheck, Unchecked
+from clinic.qc.tables.tally import IN_WORDS
 from clinic.records import to_plain
 from clinic.report.text import grid, visible
 from clinic.results import Json, counted
@@ -109,6 +110,8 @@ def _unchecked(cells: Sequence[Unchecked]) -> list[str]:
         is_of_rows = "row" in reason or any(reason in row for row in rows)
         by_column = 0 < len(columns) < len(rows) and not is_of_rows
         noun, names = ("column", columns) if by_column or not rows else ("row", rows)
+        if reason.startswith(IN_WORDS):
+            noun, names = "text", list(dict.fromkeys(cell.printed for cell in group))
         lines.append(visible(f"  {counted(sum(c.n_figures for c in group), 'figure')}: {reason}"))
         lines += grid(([noun, name] for name in names[:10]), indent=4)
         lines += [f"    and {len(names) - 10:,} more"] * (len(names) > 10)

@@ -23,7 +23,7 @@ _GROUPED = re.compile(_FIGURE.replace("GROUPED", r"[1-9]\d{0,2}(?:,\d{3})+(?!\d)
 _UNGROUPED = re.compile(_FIGURE.replace("GROUPED", ""), re.A)
 _NO_VALUE = re.compile(r"\b(?:N/?[ACDER]|NaN|Inf|to)\b|\[[a-z]\]|\b[np]\s*(?=[=<>])", re.I)
 _SIZE = re.compile(
-    r"(?<![A-Za-z])[Nn](?:\s*(?:[*†‡]|\[\w\]|\^\{\w\})?\s*[=:＝]|(?<=\([Nn]) )"
+    r"(?<![A-Za-z])[Nn](?:\s*+(?:[*†‡]|\[\w\]|\^\{\w\})?\s*+[=:＝]|(?<=\([Nn]) )"
     r"\s*(\d+(?:,\d{3})*(?:\.\d+)?)",
     re.A,
 )

@@ -14,6 +14,8 @@ from clinic.qc.tables.volatile import steady
 from clinic.results import MAX_LISTED_ROWS, digest_of
 
 HEADER = "column header"
+#: How the reason starts for a figure that is in no cell.
+IN_WORDS = "it stands in the"
 #: A table's number, a time of day, or a figure that `stated_in` finds.
 _NO_RESULT = re.compile(r"\.\d+\.\d|\d:\d\d|=")
 
@@ -142,4 +144,4 @@ def _is_bare(heading: Heading) -> bool:
 
 
 def _in_words(kind: str) -> str:
-    return f"it stands in the {kind}; check it by eye, then set '{kind}' aside"
+    return f"{IN_WORDS} {kind}; check it by eye, then set '{kind}' aside"

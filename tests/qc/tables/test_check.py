@@ -9,6 +9,7 @@ from clinic.errors import ClinicError
 from clinic.qc.tables.check import table_inputs
 from clinic.qc.tables.results import TableCheck
 from clinic.records import from_plain, to_plain
+from clinic.report.table import as_text
 from clinic.settings.tables import TableSettings
 from tests.qc.tables.printing import ADAE, ADSL, check, found, row, shell_file, study
 
@@ -189,7 +190,9 @@ def test_unchecked_figures_make_it_incomplete_unless_set_aside_by_name():
 
 
 def test_figures_outside_the_table_are_unchecked():
-    assert check(TABLE, SHELL, before=r"14.1.1\par Deaths\tab 3 (75%)\par").n_unchecked == 2
+    result = check(TABLE, SHELL, before=r"14.1.1\par Deaths\tab 3 (75%)\par")
+    assert result.n_unchecked == 2
+    assert as_text(result).endswith("text  3 (75%)")
 
 
 def test_p_values_need_a_test():
