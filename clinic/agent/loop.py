@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from clinic.agent.actions import Answer, Call, Malformed, Proposal
 from clinic.agent.audit import AuditLog
 from clinic.agent.guards import Guard
+from clinic.agent.meter import Meter
 from clinic.agent.models import Model
 from clinic.agent.redaction import Redactor
 from clinic.agent.registry import ToolRegistry
@@ -48,7 +49,18 @@ class Agent:
         `state` resumes an earlier run, and is updated in place. `save`, a path or a function,
         gets the state after every step and before every side effect.
         """
-        run = Run(self, _state_for(goal, state), save, cancelled)
+        state = _state_for(goal, state)
+        run = Run(
+            state,
+            [self.llm, *([self.fallback] if self.fallback else [])],
+            self.registry,
+            meter=Meter(self.budget, state.spent, self.clock),
+            guards=self._guards,
+            redactor=self.redact or Redactor(),
+            audit=self.audit,
+            save=save,
+            cancelled=cancelled,
+        )
         run.open()
         while run.state.status is Status.RUNNING:
             _step(run)

@@ -1,12 +1,13 @@
 """The moves of one run of the agent, which `loop` strings together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from clinic.agent import prompt
 from clinic.agent.actions import Action, Answer, Call, Malformed, Proposal, parse_action
 from clinic.agent.answer import filled, with_essentials, without_model
+from clinic.agent.audit import AuditLog
 from clinic.agent.compiler import plan_problems, target_of
 from clinic.agent.effects import Intent
 from clinic.agent.facts import Fact
@@ -16,6 +17,7 @@ from clinic.agent.meter import Meter
 from clinic.agent.models import Model, Reply, Request, Step
 from clinic.agent.plan import forget_reads, summary_of
 from clinic.agent.redaction import Redactor
+from clinic.agent.registry import ToolRegistry
 from clinic.agent.retry import ErrorKind
 from clinic.agent.review import Review, tidied
 from clinic.agent.runner import InlineExecutor, Runner
@@ -25,9 +27,6 @@ from clinic.agent.tools import ToolResult, within
 from clinic.files import StrPath
 from clinic.records import from_plain, to_plain
 from clinic.results import Json, digest_of
-
-if TYPE_CHECKING:
-    from clinic.agent.loop import Agent
 
 MAX_MALFORMED = 3
 #: An answer is sent back once, and a plan may be made again once.
@@ -40,20 +39,25 @@ MAX_TOOLS, CONTEXT_TOKENS = 8, 3000
 class Run:
     def __init__(
         self,
-        agent: "Agent",
         state: AgentState,
+        models: Sequence[Model],
+        registry: ToolRegistry,
+        *,
+        meter: Meter,
+        guards: frozenset[Guard],
+        redactor: Redactor,
+        audit: AuditLog | None,
         save: StrPath | Callable[[AgentState], object] | None,
         cancelled: Callable[[], bool] | None,
     ) -> None:
+        """Each of `models` takes over when the one before it fails."""
         self.state = state
-        self._agent = agent
-        self._registry, self._guards = agent.registry, agent._guards
-        self._redactor = (agent.redact or Redactor()) if Guard.REDACTION in self._guards else None
-        self._models = [agent.llm, *([agent.fallback] if agent.fallback else [])]
-        remote = any(getattr(model, "remote", False) for model in self._models)
-        self._screen = Screen(agent.registry, self._clean(state.goal), remote, self._guards)
+        self._models, self._registry = list(models), registry
+        self._meter, self._guards, self._audit = meter, guards, audit
+        self._redactor = redactor if Guard.REDACTION in guards else None
+        remote = any(getattr(model, "remote", False) for model in models)
+        self._screen = Screen(registry, self._clean(state.goal), remote, guards)
         self._save, self._cancelled = save, cancelled
-        self._meter = Meter(agent.budget, state.spent, agent.clock)
 
     def open(self) -> None:
         """Begin or resume. An ended run stays so, unless what ended it may have changed."""
@@ -62,8 +66,8 @@ class Run:
         if self._drop_stale() or interrupted or state.status is not Status.DONE:
             state.status, state.stopped_by = Status.RUNNING, None
             state.answer, state.cited, state.declined = "", [], False
-            if self._agent.audit:
-                state.audit_folder = str(self._agent.audit.path.absolute().parent)
+            if self._audit:
+                state.audit_folder = str(self._audit.path.absolute().parent)
             self._log("start", goal=digest_of(state.goal), data_version=state.data_version)
         self.save()
 
@@ -308,8 +312,8 @@ class Run:
         self._log("decision", call, decision="intent", key=intent.key, digest=intent.digest)
 
     def _log(self, event: str, call: Call | None = None, **details: Any) -> None:
-        if self._agent.audit:
-            self._agent.audit.append(
+        if self._audit:
+            self._audit.append(
                 event,
                 self.state.rid,
                 tool_name=call.tool if call else None,
