@@ -10,7 +10,6 @@ from clinic.qc.tables.figures import is_figures, without_sizes, without_superscr
 
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+|\d{0,15}\.\d{1,15}|\d{1,15})(?![\d,.]?\d)"
 _PEOPLE = "(?:subject|patient|participant|death)"
-_SHARE = rf"\( ?<?{_NUMBER} ?%? ?\)"
 _RESULT = re.compile(
     "|".join(
         (
@@ -19,10 +18,9 @@ _RESULT = re.compile(
             rf"(?: ?[:=]| was| were) ?-?{_NUMBER}",
             rf"\bp[- ]value {_NUMBER}",
             rf"(?P<bound>\bp(?:[- ]value)? ?[<>]=? ?{_NUMBER})",
-            rf"(?<!\S)\d[\d,]{{0,9}}(?:/{_NUMBER})? {_SHARE}",
+            rf"(?<!\S)\d[\d,]{{0,9}}(?:/{_NUMBER})? \( ?<?(?:\d+\.\d+|{_NUMBER} ?%) ?\)",
             rf"(?<![\w.,/:-])(?P<count>\d[\d,]{{0,9}} {_PEOPLE}s?)(?![\w-]| years)",
-            # One digit in brackets is a footnote's mark, and four are a year.
-            rf"(?!\(\d\)|\((?:19|20)\d\d\)){_SHARE}",
+            rf"\( ?<?{_NUMBER} ?% ?\)",
             rf"(?<!\S){_NUMBER}(?: {_NUMBER}){{1,30}}$",
         )
     ),
@@ -35,7 +33,8 @@ _NO_COUNT = re.compile(
     r"|group|type|visit|week|day|grade)) ?$",
     re.I,
 )
-_MARK = re.compile(r"\(\d\)|\[\d\d?\]")
+#: In a heading, this is an N unless a footnote has it for its mark.
+_MARK = re.compile(r"[(\[]\d+[)\]]")
 _UNREAD_SIZE = re.compile(r"\b[Nn] ?=[^\s)]*")
 
 

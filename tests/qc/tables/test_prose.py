@@ -33,6 +33,7 @@ def test_results_among_words(text, stated):
         "Clopper and Pearson (1934), 95% CI",
         "Within 30 days of 54 mg",
         "Phase 3 Subjects",
+        "ADAS Cog (11), MedDRA (26.1), Week 24 (168)",
     ],
 )
 def test_names_and_rules_are_no_results(text):
