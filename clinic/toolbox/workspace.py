@@ -99,6 +99,17 @@ class Workspace:
         """Whether a column identifies people directly, so that none of its values may be shown."""
         return self._identifies(dataset, name.upper())
 
+    def read_amiss(self, dataset: Dataset, name: str = "") -> list[str]:
+        """What the reader found wrong with a variable, or with any, and read all the same."""
+        found = [f for f in dataset.findings if not name or name in f.variables]
+        # A finding's own message may quote a cell.
+        return [
+            f"{dataset.name.upper()}: {finding.message}"
+            if self.subject_level
+            else f"{', '.join(finding.variables)} may be misread ({finding.rule})."
+            for finding in found
+        ]
+
     def twin(self, name: str) -> str | None:
         """The variable of ADSL that says the same of a subject, if this one is a subject's."""
         adsl, key = self.adsl, name.upper()
@@ -113,7 +124,9 @@ class Workspace:
 
     def tables(self) -> dict[str, TableSettings]:
         """The tables of the settings and the RTF files beside the data, by file name."""
-        beside = [TableSettings(path) for path in sorted(self.folder.glob("[!~.]*.[Rr][Tt][Ff]"))]
+        shells = {path.stem.lower(): path for path in self.folder.glob("*.toml")}
+        found = sorted(self.folder.glob("[!~.]*.[Rr][Tt][Ff]"))
+        beside = [TableSettings(path, shells.get(path.stem.lower())) for path in found]
         return {table.rtf.stem.lower(): table for table in (*beside, *self.config.tables)}
 
     def notes(self) -> Iterator[Path]:

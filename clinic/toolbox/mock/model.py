@@ -1,5 +1,6 @@
 """The mock model's side of a run: make each call in turn, then cite the facts that were asked."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,25 +12,17 @@ from clinic.agent.figures import figures, tokens
 from clinic.agent.models import Reply, Request, Step
 from clinic.agent.redaction import REMOVED
 from clinic.errors import nearest
-from clinic.toolbox.mock.atoms import is_chinese
-from clinic.toolbox.mock.foreign import foreign_errands
-from clinic.toolbox.mock.intents import Errand
-from clinic.toolbox.mock.phrasebook import say
+from clinic.report.answer import FOR_GROUP
+from clinic.toolbox.mock.errands.errand import Errand
+from clinic.toolbox.mock.errands.foreign import foreign_errands
 from clinic.toolbox.mock.question import Reader
-from clinic.toolbox.mock.terms import NotUnderstood
+from clinic.toolbox.mock.words.atoms import is_chinese
+from clinic.toolbox.mock.words.phrasebook import say
+from clinic.toolbox.mock.words.terms import NotUnderstood
 from clinic.toolbox.workspace import Workspace
 
-_QUOTED_REASONS = (
-    "unknown",
-    "misspelt",
-    "placed",
-    "absent",
-    "absent_from",
-    "define",
-    "inference",
-    "cause",
-    "which_variable",
-)
+_WRITERS = ("save_report", "add_query")
+_NO_BRACES = str.maketrans("{}", "()")
 
 
 class MockLLM:
@@ -71,9 +64,10 @@ def _next(request: Request, errands: Sequence[Errand]) -> Action:
     lines: list[str] = []
     for errand in errands:
         call = errand.call
-        if call.tool == "save_report":
-            call = replace(call, args=call.args | {"text": _report(request, lines)})
-        step = next((s for s in request.steps if Call(s.tool, s.args) == call), None)
+        step = next((step for step in request.steps if _is_of(step, call)), None)
+        if step is None and call.tool == "save_report":
+            title = request.goal.translate(_NO_BRACES)
+            return replace(call, args=call.args | {"text": "\n".join([f"# {title}", *lines])})
         if step is None:
             return call
         if not step.ok:
@@ -81,12 +75,20 @@ def _next(request: Request, errands: Sequence[Errand]) -> Action:
         facts = list(_asked(errand, step.result.facts or ()))
         given = {fact.about.get("statistic") for fact in step.result.facts or ()}
         if call.tool == "summary_statistics" and "n" in given and not given >= {*errand.statistics}:
-            raise NotUnderstood("of_dates")
+            raise NotUnderstood("not_given")
         if call.tool == "search_knowledge" and not facts:
             lacking = "spec" not in step.result.data["searched"] and "sources" in call.args
             return Answer(say("no_hits", chinese) + f" {say('no_spec', chinese)}" * lacking, True)
-        lines += filter(None, [say(call.tool, chinese), *(f"{{{fact.key}}}" for fact in facts)])
+        if errand.order:
+            facts = _in_order(facts, errand.order)
+        lead = say(errand.order or call.tool, chinese)
+        lines += filter(None, [lead, *(f"{{{fact.key}}}" for fact in facts)])
     return Answer("\n".join(dict.fromkeys(lines)))
+
+
+def _is_of(step: Step, call: Call) -> bool:
+    """The runtime fills in the text of a call that writes, and a question has only one such."""
+    return step.tool == call.tool and (step.args == call.args or call.tool in _WRITERS)
 
 
 def _asked(errand: Errand, facts: Sequence[Fact]) -> Iterator[Fact]:
@@ -105,10 +107,17 @@ def _asked(errand: Errand, facts: Sequence[Fact]) -> Iterator[Fact]:
             yield fact
 
 
-def _report(request: Request, lines: Sequence[str]) -> str:
-    facts = filter(None, (request.facts.get(line.strip("{}")) for line in lines))
-    found = (f"- {fact.label}: {fact.shown} [{fact.key}]" for fact in facts)
-    return "\n".join([f"# {request.goal}", "", *found])
+def _in_order(facts: list[Fact], order: str) -> list[Fact]:
+    """The groups by their values, and then the total and the cautions."""
+    sign = -1 if order == "highest" else 1
+    return sorted(
+        facts,
+        key=lambda fact: (
+            sign * fact.value
+            if FOR_GROUP in fact.label and isinstance(fact.value, int | float)
+            else math.inf
+        ),
+    )
 
 
 def _failure(step: Step, chinese: bool) -> str:
@@ -123,10 +132,10 @@ def _failure(step: Step, chinese: bool) -> str:
 
 def _refusal(failure: NotUnderstood, goal: str) -> Answer:
     chinese, words = is_chinese(goal), list(failure.words)
+    if failure.reason == "unknown" and not any(map(str.isalpha, "".join(words))):
+        return Answer(f"{say('loose_number', chinese)}\n{say('can_do', chinese)}", declined=True)
     if failure.reason == "unknown":
         words = [", ".join(f'"{word}"' for word in words[:5])]
-    elif failure.reason in _QUOTED_REASONS:
-        words[0] = f'"{words[0]}"'
     text = say(failure.reason, chinese, *words)
     if failure.reason == "no_value" and words[1:] and not re.search(r"\d", "".join(words[1:])):
         text += " " + say("values", chinese, ", ".join(words[1:]))
@@ -135,7 +144,7 @@ def _refusal(failure: NotUnderstood, goal: str) -> Answer:
 
 def _sayable(text: str, goal: str) -> str:
     """With no digit that could pass for a result, and nothing that the runtime would send back."""
-    text = re.sub(r"\d", "#", text).translate(str.maketrans("{}", "()"))
+    text = re.sub(r"\d+", "#", text).translate(_NO_BRACES)
     for figure in set(figures(text, tokens(goal))):
         text = re.sub(rf"(?<![A-Za-z]){re.escape(figure)}(?![A-Za-z])", "#", text)
     return text

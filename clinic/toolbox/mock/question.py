@@ -6,28 +6,30 @@ from difflib import get_close_matches
 
 from clinic.agent.actions import Call
 from clinic.errors import ClinicError
-from clinic.toolbox.mock.atoms import atoms_of, normalized
-from clinic.toolbox.mock.grammar import read
-from clinic.toolbox.mock.intents import Errand, data_errands
-from clinic.toolbox.mock.jobs import dataset_errands, study_errands, without_saving, worded_errands
-from clinic.toolbox.mock.phrasebook import phrasebook
-from clinic.toolbox.mock.reading import Reading
-from clinic.toolbox.mock.terms import (
+from clinic.toolbox.mock.errands.data import data_errands
+from clinic.toolbox.mock.errands.errand import Errand
+from clinic.toolbox.mock.errands.jobs import as_count, job_errands
+from clinic.toolbox.mock.errands.worded import without_saving, worded_errands
+from clinic.toolbox.mock.parse.grammar import read
+from clinic.toolbox.mock.parse.reading import Reading
+from clinic.toolbox.mock.words.atoms import atoms_of, phrase_of
+from clinic.toolbox.mock.words.phrasebook import phrasebook
+from clinic.toolbox.mock.words.spelling import QUOTED, normalized
+from clinic.toolbox.mock.words.terms import (
     VISITS,
-    Condition,
-    Field,
     NotUnderstood,
     Role,
 )
-from clinic.toolbox.mock.vocabulary import Vocabulary
+from clinic.toolbox.mock.words.vocabulary import Vocabulary
 from clinic.toolbox.workspace import Workspace
 
 MAX_QUESTION_CHARACTERS = 1_000
 #: A question that fits several datasets is answered for each, up to this many.
 MAX_DATASETS = 3
 
-_QUOTED = r"""'[^']*'|"[^"]*\""""
 _NEXT_QUESTION = r"(?i)[?。!](?!=)|(?<!vs)(?<!no)(?<=[\w)])\.\s+|,?\s+and\s+(?=how |what |which )"
+_MAY_REACH_BACK = r"(?i)\b(in (?!ad)|for|among|by|per|where|each|on)\b|[按各每]"
+_STANDS_ALONE = r"(?i)^\s*how many (subjects|patients)\b"
 # Nearly every dataset has these, so they point to none.
 _COMMON = (*VISITS, "ABLFL", "ADT", "ADY", "ANL01FL", "DTYPE")
 
@@ -50,7 +52,7 @@ class Reader:
 
     def _each(self, text: str) -> list[Errand]:
         """Several questions are answered only where no filter of one could be meant for another."""
-        quoted = re.sub(_QUOTED, lambda found: "_" * len(found[0]), text)
+        quoted = re.sub(QUOTED, lambda found: "_" * len(found[0]), text)
         cuts = [
             0,
             *(at for found in re.finditer(_NEXT_QUESTION, quoted) for at in found.span()),
@@ -62,18 +64,20 @@ class Reader:
             return self._read(parts[0]) if parts else self._read(text)
         errands: list[Errand] = []
         for part in parts:
+            is_narrowed = any({"where", "among", "by"} & e.call.args.keys() for e in errands)
+            is_narrowed &= not re.search(_STANDS_ALONE, part) or "?" not in text[: text.find(part)]
+            if is_narrowed or (errands and re.search(_MAY_REACH_BACK, part)):
+                raise NotUnderstood("several")
             last = errands[-1].call.args.get("dataset", "adsl") if errands else "adsl"
             carried = last != "adsl" and not self.workspace.dataset_names(part)
             errands += self._read(f"{part} in {last}" if carried else part)
-        if any({"where", "among", "having", "by"} & errand.call.args.keys() for errand in errands):
-            raise NotUnderstood("several")
         return errands
 
     def _read(self, text: str) -> list[Errand]:
         catalog = self.workspace.catalog
         words = [atom.text.lower() for atom in atoms_of(text)]
         named = [word for word in dict.fromkeys(words) if word in catalog and word != "ae"]
-        for name in self.workspace.dataset_names(re.sub(_QUOTED, "", text)):
+        for name in self.workspace.dataset_names(re.sub(QUOTED, "", text)):
             if name not in catalog:
                 # The tool's refusal is the evidence, and holds the valid names.
                 return [Errand(Call("describe_dataset", {"dataset": name}))]
@@ -113,9 +117,9 @@ class Reader:
         if name not in self._vocabularies:
             self._vocabularies[name] = Vocabulary(self.workspace, name)
         vocabulary = self._vocabularies[name]
-        reading = read(text, vocabulary)
+        reading = as_count(read(text, vocabulary))
         meant = is_named or bool(reading.kinds(Role.DOMAIN))
-        if errands := study_errands(reading, meant) or dataset_errands(reading, meant):
+        if errands := job_errands(reading, meant):
             return errands
         if not (meant or _points_here(reading)):
             raise NotUnderstood("which_dataset", weight=0)
@@ -126,34 +130,32 @@ class Reader:
         if failure.reason == "absent" and named:
             return NotUnderstood("absent_from", failure.words[0], named[-1].upper())
         if failure.reason == "unknown" and len(failure.words) == 1:
+            phrase = phrase_of(failure.words[0])
+            if any(words.bare_values.get(phrase) for words in self._vocabularies.values()):
+                return NotUnderstood("absent", failure.words[0])
+            is_name = re.fullmatch(r"[A-Z][A-Z0-9_]{3,}", failure.words[0])
             names = [name for words in self._vocabularies.values() for name in words.names]
             close = get_close_matches(failure.words[0], names, cutoff=0.8)
             if close and not re.search(r"\d", close[0]):
                 return NotUnderstood("misspelt", failure.words[0], close[0])
+            if is_name and named:
+                return NotUnderstood("no_variable", failure.words[0], named[-1].upper())
         return failure
 
 
 def _says_something(text: str) -> bool:
     """`Thanks` does not."""
     atoms, at = atoms_of(text), 0
-    while (found := next(phrasebook().words.at(atoms, at), None)) and found[1][
-        0
-    ].role is Role.FILLER:
-        at = found[0]
-    return at < len(atoms)
+    while at < len(atoms):
+        at, words = next(phrasebook().words.at(atoms, at), (at, []))
+        if not words or words[0].role is not Role.FILLER:
+            return True
+    return False
 
 
 def _points_here(reading: Reading) -> bool:
     """Whether a question that names no dataset holds something particular to this one."""
-    fields: list[Field] = [*reading.by]
-    for term in reading.terms:
-        fields += (
-            term.fields
-            if isinstance(term, Condition)
-            else [term]
-            if isinstance(term, Field)
-            else []
-        )
+    fields = [*reading.by, *reading.fields, *(f for c in reading.conditions for f in c.fields)]
     if reading.vocabulary.name in ("adsl", "dm"):
         return bool(fields) or "records" not in reading.kinds(Role.NOUN)
     own = [field for field in fields if field.twin is None]
@@ -165,6 +167,10 @@ def _one_at_a_time(text: str, named: list[str]) -> list[str]:
     name = f"(?:{'|'.join(map(re.escape, named))})"
     listed = re.search(rf"(?i){name}(?:(?:\s*(?:[,、和与及]|and\b)\s*)+{name})+", text)
     if listed is None or not all(n in listed[0].lower() for n in named):
+        return []
+    if re.search(r"(?i)\bboth\b|同时|都", text) and re.search(
+        "(?i)subj|patient|受试者|患者|人", text
+    ):
         return []
     if re.search(r"(?i)compar|differ|match|比较|比对|对比|差异|一致", text) and not re.search(
         r"(?i)\bqc\b|prod|生产", text

@@ -1,6 +1,8 @@
 """The QC jobs as tools. Their verdicts are essential facts, which a model cannot leave out."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from clinic.agent.facts import Fact
 from clinic.agent.tools import ToolResult
@@ -11,6 +13,7 @@ from clinic.qc.compare.result import Difference
 from clinic.qc.rules.catalogue import all_rules
 from clinic.qc.rules.run import check
 from clinic.qc.tables.check import check_table as recompute
+from clinic.qc.tables.shell import BUILT_IN
 from clinic.report.answer import FOR_GROUP
 from clinic.report.compare import extent, headline
 from clinic.results import Json, RuleStatus, Verdict
@@ -23,7 +26,7 @@ MAX_LISTED = 40
 def run_qc_checks(workspace: Workspace, dataset: str = "") -> ToolResult:
     config = workspace.config
     result = check(workspace.catalog.path(dataset) if dataset else workspace.data, config=config)
-    statements = {} if workspace.subject_level else {r.id: r for r in all_rules(config.rules)}
+    statements = {rule.id: f"Not met: {rule.statement}" for rule in all_rules(config.rules)}
     findings: list[Json] = [
         {
             "rule": found.rule,
@@ -34,7 +37,7 @@ def run_qc_checks(workspace: Workspace, dataset: str = "") -> ToolResult:
             # A finding's own message may quote a subject's values.
             "message": found.message
             if workspace.subject_level
-            else getattr(statements.get(found.rule), "statement", "A value cannot be read."),
+            else statements.get(found.rule, "A value cannot be read."),
         }
         for found in result.findings
     ]
@@ -109,11 +112,14 @@ def _difference(found: Difference, subject_level: bool) -> Json:
     }
 
 
-def check_table(workspace: Workspace, table: str) -> ToolResult:
+def check_table(workspace: Workspace, table: str, shell: str = "") -> ToolResult:
     tables, name = workspace.tables(), table.lower().removesuffix(".rtf")
     if name not in tables:
         raise unknown_name("table", table, tables)
-    result = recompute(tables[name], workspace.catalog, encoding=workspace.config.read.encoding)
+    if shell and shell not in BUILT_IN:
+        raise unknown_name("shell", shell, BUILT_IN)
+    entry = replace(tables[name], shell=Path(shell)) if shell else tables[name]
+    result = recompute(entry, workspace.catalog, encoding=workspace.config.read.encoding)
     mismatches = [
         {
             "row": m.row,

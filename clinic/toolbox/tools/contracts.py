@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from clinic.agent.registry import ToolRegistry
+from clinic.qc.tables.shell import BUILT_IN
 from clinic.results import Json, Verdict
 from clinic.toolbox.tools import checks, effects, frequencies, knowledge, rows, structure, summaries
 from clinic.toolbox.workspace import Workspace
@@ -22,20 +23,24 @@ def _text(description: str, **more: object) -> Json:
 # One name for one thing: every tool takes its parameters from here.
 _PARAMETERS = {
     "dataset": _text("A dataset's name, such as adsl.", minLength=1, maxLength=64),
-    "variable": _text("A variable's name, such as AGE.", minLength=1, maxLength=64),
+    "variable": _text("A variable's name, such as AGE.", minLength=1, maxLength=1000),
     "variables": _NAMES | {"description": "The variables to show.", "maxItems": 100},
     "by": _NAMES | {"description": "Variables to group by.", "maxItems": 6},
-    "where": _text("A filter, such as SAFFL = 'Y' and AGE >= 65. It may use ADSL's variables."),
+    "where": _text(
+        "A filter, such as SAFFL = 'Y' and AGE >= 65. It may use ADSL's variables, and a "
+        "subject's number of records, as in records(ADAE, AESER = 'Y') = 0."
+    ),
     "among": _text("A filter for the denominator of a percentage. For subjects, it is on ADSL."),
     "having": _text(
-        "Take the subjects with this many matching records, such as '= 0' or '>= 2'.",
-        pattern="^ *([<>]=?|=) *[0-9]+ *$",
+        "Keep the values with such a count or percentage, as in '>= 10'.",
+        pattern=frequencies.HAVING,
     ),
     "count": _text(
         "What is counted. A subject may have many records.", enum=["subjects", "records"]
     ),
     "percent": {"type": "boolean", "description": "Also give the count as a percentage."},
     "top": {"type": "integer", "minimum": 1, "description": "Keep the most frequent values."},
+    "bottom": {"type": "integer", "minimum": 1, "description": "Keep the least frequent values."},
     "percentiles": {
         "type": "array",
         "items": {"type": "number", "minimum": 0, "maximum": 100},
@@ -58,6 +63,7 @@ _PARAMETERS = {
         "description": "Where to search. The default is everywhere.",
     },
     "table": _text("The RTF file's name, without its folder.", minLength=1, maxLength=200),
+    "shell": _text("A built-in shell to check it by, in place of its own.", enum=list(BUILT_IN)),
     "name": _text("The report's name: letters, digits, - and _.", pattern=effects.REPORT_NAME),
     "text": _text("The text to write.", minLength=1, maxLength=100_000),
     "subject": _text("The subject's USUBJID.", minLength=1, maxLength=200),
@@ -127,7 +133,7 @@ def register_tools(registry: ToolRegistry, workspace: Workspace) -> None:
         frequencies.frequencies,
         "Count subjects or records, in all or for each value of a variable. Use it for how many.",
         "dataset",
-        "variable by where count percent among having top",
+        "variable by where count percent among having top bottom",
         _object(
             dataset=_TEXT, n_records=_COUNT, n_subjects=_MAYBE_COUNT, groups=_LIST, notes=_NAMES
         ),
@@ -137,7 +143,7 @@ def register_tools(registry: ToolRegistry, workspace: Workspace) -> None:
         summaries.summary_statistics,
         "Give the mean, SD, median, quartiles and range of a variable. Use it for averages.",
         "dataset variable",
-        "by where among having count percentiles",
+        "by where among count percentiles",
         _object(dataset=_TEXT, variable=_TEXT, groups=_LIST, notes=_NAMES),
         cues=("mean", "median", "平均", "均值", "中位"),
     )
@@ -146,7 +152,7 @@ def register_tools(registry: ToolRegistry, workspace: Workspace) -> None:
             rows.look_up_rows,
             "Show the records that meet a filter. Use it to see particular subjects, not to count.",
             "dataset",
-            "where among having variables highest lowest limit",
+            "where among variables highest lowest limit",
             _object(dataset=_TEXT, n_records=_COUNT, records=_LIST, notes=_NAMES),
             row_level=True,
             cues=("list", "which subject", "列出"),
@@ -163,7 +169,7 @@ def register_tools(registry: ToolRegistry, workspace: Workspace) -> None:
         checks.check_table,
         "Recompute an RTF table from the data. Use it to check a table's figures.",
         "table",
-        "",
+        "shell",
         _object(verdict=_VERDICT, n_checked=_COUNT, n_unchecked=_COUNT, mismatches=_LIST),
         cues=("table", "rtf", "表格"),
     )
@@ -176,6 +182,7 @@ def register_tools(registry: ToolRegistry, workspace: Workspace) -> None:
         side_effect="write",
         cues=("save", "write", "保存"),
         writes=("name",),
+        prose=("text",),
     )
     add(
         effects.add_query,
@@ -184,5 +191,6 @@ def register_tools(registry: ToolRegistry, workspace: Workspace) -> None:
         "variable subject",
         _object(query=_TEXT, path=_TEXT),
         side_effect="irreversible",
+        prose=("text",),
         cues=("query", "质疑", "疑问"),
     )

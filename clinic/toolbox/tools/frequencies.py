@@ -1,5 +1,6 @@
 """Counts of subjects and of records, and their percentages."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,12 +9,14 @@ from clinic.agent.facts import Fact
 from clinic.agent.tools import ToolResult
 from clinic.datasets.values import is_missing
 from clinic.errors import ClinicError
-from clinic.expr import parse
-from clinic.expr.syntax import names_in
+from clinic.expr.functions import COMPARISONS
 from clinic.qc.stats import fixed, percent
 from clinic.results import Json, counted
+from clinic.toolbox.tools.filters import filtered_on
 from clinic.toolbox.tools.selection import Group, Key, Selection, checked_unit
 from clinic.toolbox.workspace import Workspace
+
+HAVING = r"^ *([<>]=?|=) *([0-9]+(?:\.[0-9]+)?) *$"
 
 # Up to this many groups, one in which nothing was counted is shown with its zero.
 _FEW_GROUPS = 12
@@ -41,11 +44,14 @@ def frequencies(
     count: str | None = None,
     percent: bool = False,
     top: int | None = None,
+    bottom: int | None = None,
 ) -> ToolResult:
-    unit = "subjects" if having else checked_unit(count)
+    unit = checked_unit(count)
     if percent and unit is None:
         raise ClinicError("A percentage needs `count`: is it of subjects or of records?")
-    selection = Selection(workspace, dataset, where, among, having, unit == "subjects")
+    if (top or bottom or having) and not variable:
+        raise ClinicError("top, bottom and having choose among the values of `variable`. Name it.")
+    selection = Selection(workspace, dataset, where, among, unit == "subjects")
     if unit == "subjects":
         selection.frame.variable("USUBJID")
     by = [name.upper() for name in dict.fromkeys(by) if name.upper() != variable.upper()]
@@ -56,23 +62,28 @@ def frequencies(
         _note_disagreements(selection, twins)
     groups = selection.groups(names, selection.rows)
     if not variable and not percent:
-        groups = _with_empty(selection, names, groups, f"{where}\n{among}")
+        groups = _with_empty(selection, names, groups, filtered_on(where, among))
     if percent:
         cells = _shares(selection, names, by, groups, unit)
     else:
         cells = _cells(selection, groups, within=by if variable else None, unit=unit)
-    levels = len({g.key[-1] for g in groups if not is_missing(g.key[-1])}) if variable else None
-    if top:
-        cells = _commonest(cells, top, unit)
-    kept = {id(group) for group in selection.cut([cell.group for cell in cells])}
-    cells = [cell for cell in cells if id(cell.group) in kept]
+    cells = _having(cells, having, unit, percent) if having else cells
+    found = {cell.group.key[-1] for cell in cells if variable and (cell.records or having)}
+    levels = sum(not is_missing(value) for value in found) if variable else None
+    if end := top or bottom:
+        cells = _ranked(cells, end, -1 if top else 1, unit)
+    cells = selection.cut(cells)
     whole = [Group({}, (), selection.rows)]
     total = (_shares(selection, [], [], whole, unit) if percent else _cells(selection, whole))[0]
-    shown = [*cells, *[total] * (not ((variable and percent) or top))] if names else [total]
+    has_total = not (variable and (percent or end or having))
+    shown = [*cells, *[total] * has_total] if names else [total]
     facts = [fact for cell in shown for fact in _facts(selection, cell, unit)]
     if variable:
         about = {"statistic": "levels", "variable": variable.upper()}
-        what = f"Distinct values of {variable.upper()}"
+        measure = "percentage" if percent else "count"
+        what = f"Distinct values of {variable.upper()}" + f" with a {measure} {having}" * bool(
+            having
+        )
         facts.insert(0, selection.fact(f"{variable.lower()}.n_distinct", levels, what, about))
     data = {
         "dataset": selection.name.upper(),
@@ -98,10 +109,9 @@ def _note_disagreements(selection: Selection, twins: dict[str, str]) -> None:
 
 
 def _with_empty(
-    selection: Selection, names: list[str], groups: list[Group], filters: str
+    selection: Selection, names: list[str], groups: list[Group], used: list[str]
 ) -> list[Group]:
     """An arm with no serious event has none, which is an answer; one filtered out is not."""
-    used = {name for text in filters.split("\n") if text.strip() for name in names_in(parse(text))}
     twin = selection.workspace.twin
     filtered = {twin(name) or name for name in used}
     if not names or not all(twin(name) and twin(name) not in filtered for name in names):
@@ -164,17 +174,29 @@ def _shares(
     ]
 
 
-def _commonest(cells: list[_Cell], top: int, unit: str | None) -> list[_Cell]:
-    """The first `top` values within each group, and those that tie with the last of them."""
+def _having(cells: list[_Cell], having: str, unit: str | None, is_share: bool) -> list[_Cell]:
+    test = re.fullmatch(HAVING, having)
+    if test is None:
+        raise ClinicError("having is a comparison and a number, such as '>= 10'.")
+
+    def size(cell: _Cell) -> float | None:
+        n = cell.count(unit)
+        return percent(n, cell.denominator or 0) if is_share else float(n)
+
+    return [cell for cell in cells if COMPARISONS[test[1]](size(cell), float(test[2]))]
+
+
+def _ranked(cells: list[_Cell], n: int, sign: int, unit: str | None) -> list[_Cell]:
+    """The first `n` values within each group, and those that tie with the last of them."""
     families: dict[Key, list[_Cell]] = defaultdict(list)
     for cell in cells:
         if cell.group.key and not is_missing(cell.group.key[-1]):
             families[cell.group.key[:-1]].append(cell)
     kept = []
     for family in families.values():
-        family.sort(key=lambda cell: -cell.count(unit))
-        least = family[:top][-1].count(unit)
-        kept += [cell for cell in family if cell.count(unit) >= least]
+        family.sort(key=lambda cell: sign * cell.count(unit))
+        last = sign * family[:n][-1].count(unit)
+        kept += [cell for cell in family if sign * cell.count(unit) <= last]
     return kept
 
 
@@ -205,5 +227,6 @@ def _facts(selection: Selection, cell: _Cell, unit: str | None) -> Iterator[Fact
     if base is not None:
         noun = unit or "records"
         text = "none to take a share of" if share is None else f"{fixed(share, 1)}% ({n} of {base})"
-        yield fact("percent", share, f"Percentage of {noun}", "percent", text)
+        whose = noun + " with a record" * (selection.base_frame is not selection.frame)
+        yield fact("percent", share, f"Percentage of {whose}", "percent", text)
         yield fact("denominator", base, f"Denominator of the {noun}", "denominator")

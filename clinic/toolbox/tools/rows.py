@@ -7,10 +7,9 @@ from clinic.agent.redaction import REMOVED
 from clinic.agent.tools import ToolResult
 from clinic.datasets.values import VarType, show, to_json
 from clinic.errors import ClinicError
-from clinic.expr import parse
-from clinic.expr.syntax import names_in
 from clinic.report.answer import FOR_GROUP
 from clinic.results import Json
+from clinic.toolbox.tools.filters import filtered_on
 from clinic.toolbox.tools.selection import Selection
 from clinic.toolbox.workspace import Workspace
 
@@ -29,21 +28,19 @@ def look_up_rows(
     dataset: str,
     where: str = "",
     among: str = "",
-    having: str = "",
     variables: Sequence[str] = (),
     highest: str = "",
     lowest: str = "",
     limit: int = DEFAULT_ROWS,
 ) -> ToolResult:
-    selection = Selection(workspace, dataset, where, among, having)
+    selection = Selection(workspace, dataset, where, among)
     rows, ranked = selection.rows, highest or lowest
     if ranked:
         rows = _ranked(selection, ranked, bool(highest), limit)
     shown = rows[: MAX_ROWS if ranked else min(limit, MAX_ROWS)]
     if len(shown) < len(rows):
         selection.notes.append(f"Only the first {len(shown)} of {len(rows):,} rows are shown.")
-    filtered = [n for text in (where, among) if text.strip() for n in names_in(parse(text))]
-    names = _variables(selection, [*variables, ranked], filtered, len(rows))
+    names = _variables(selection, [*variables, ranked], filtered_on(where, among), len(rows))
     records: list[Json] = [
         {"row": row + 1, "values": _values(selection, names, row)} for row in shown
     ]

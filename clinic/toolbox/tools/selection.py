@@ -1,29 +1,29 @@
 """The rows that a tool's arguments pick, their groups, and the facts that describe them."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from clinic.agent.facts import Fact
 from clinic.agent.facts import Value as FactValue
-from clinic.datasets.column import Column, rows_of, zip_columns
+from clinic.datasets.column import Column, zip_columns
 from clinic.datasets.dataset import Dataset, Variable
 from clinic.datasets.values import Value, show, sort_key
-from clinic.errors import ClinicError, UnknownNameError, unknown_name
-from clinic.expr import compile_expression
+from clinic.errors import unknown_name
 from clinic.expr.compiler import by_subject
-from clinic.expr.functions import COMPARISONS
 from clinic.report.answer import FOR_GROUP
+from clinic.toolbox.tools.filters import SINGLES_OUT, Filters
+from clinic.toolbox.tools.tallies import TALLY, split_tallies
 from clinic.toolbox.workspace import SUBJECT_IDS, Workspace
 
 MAX_GROUPS = 500
 UNITS = ("subjects", "records")
 
 _CODES = {"VISIT": "VISITNUM", "PARAMCD": "PARAMN"}
-_SINGLES_OUT = r"\w*(SUBJID|SEQ|DTC)"
 
 Key = tuple[Value, ...]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,7 @@ class Group:
 
 
 class Selection:
-    """`where` picks records. `among` picks the subjects or records that they are a share of.
-
-    With `having`, the rows are ADSL's: the subjects who have that many of the picked records.
-    """
+    """`where` picks records. `among` picks the subjects or records that they are a share of."""
 
     def __init__(
         self,
@@ -46,27 +43,24 @@ class Selection:
         dataset: str,
         where: str = "",
         among: str = "",
-        having: str = "",
         of_subjects: bool = False,
     ) -> None:
         self.workspace = workspace
         self.frame = workspace.open(dataset)
         self.name = dataset.lower()
         self.adsl = workspace.adsl if "USUBJID" in self.frame else None
-        self.is_whole = not (where or among or having)
-        self.notes: list[str] = []
-        self._of_subjects = of_subjects or bool(having)
-        self.rows = self._meeting(self.frame, where)
+        self.is_whole = not (where or among)
+        self._filters = Filters(workspace)
+        self._tallied: dict[str, Dataset] = {}
+        self.notes = self._filters.notes
+        self.rows = self._filters.meeting(self.frame, where)
         self.text = self.name.upper() + f" where {where}" * bool(where)
         #: What a percentage is taken of: rows of `base_frame`.
-        self.base_frame = (self._of_subjects and self.adsl) or self.frame
-        self.base = self._meeting(self.base_frame, among)
-        if having:
-            self._keep_subjects(having)
-        elif among:
-            self._keep_base()
+        self.base_frame = (of_subjects and self.adsl) or self.frame
+        self.base = self._filters.meeting(self.base_frame, among)
         if among:
-            self.text += f", among {'subjects' if self._of_subjects else 'records'} where {among}"
+            self._keep_base()
+            self.text += f", among {'subjects' if of_subjects else 'records'} where {among}"
 
     def variable(self, name: str) -> Variable:
         home, key = self._home(self.frame, name)
@@ -76,7 +70,7 @@ class Selection:
         """A variable on each row. One that the dataset lacks is the subject's in ADSL."""
         frame = frame or self.frame
         home, key = self._home(frame, name)
-        self._require_open(home, key)
+        self._filters.use(home, key)
         return home.column(key) if home is frame else by_subject(home, key, frame)
 
     def subjects(self, rows: Sequence[int], frame: Dataset | None = None) -> int | None:
@@ -116,7 +110,7 @@ class Selection:
             ],
         )
 
-    def cut(self, groups: list[Group]) -> list[Group]:
+    def cut(self, groups: list[T]) -> list[T]:
         if len(groups) > MAX_GROUPS:
             self.notes.append(
                 f"Only the first {MAX_GROUPS} of {len(groups):,} groups are shown. Add a filter."
@@ -144,25 +138,6 @@ class Selection:
     def note_facts(self) -> list[Fact]:
         return [note_fact(self.name, n, note) for n, note in enumerate(dict.fromkeys(self.notes))]
 
-    def _meeting(self, frame: Dataset, condition: str) -> Sequence[int]:
-        if not condition.strip():
-            return range(frame.n_rows)
-        expression = compile_expression(condition, frame, self.adsl).require_condition()
-        for name in expression.variables:
-            home, key = self._home(frame, name)
-            self._require_open(home, key)
-            if not self.workspace.subject_level and re.fullmatch(_SINGLES_OUT, key):
-                raise PermissionError(
-                    f"A filter on {key} singles out subjects, which is not allowed here."
-                )
-        for name, text, close in expression.unmatched():
-            same = [value for value in close if value.strip().casefold() == text.strip().casefold()]
-            if same:
-                cause = f"No record has {name} = {text!r}. Did you mean {same[0]!r}?"
-                raise UnknownNameError(f"{cause} Letter case and leading blanks matter.", same)
-            self.notes.append(f"No record of {frame.name.upper()} has {name} = {text!r}.")
-        return rows_of(expression.mask())
-
     def _keep_base(self) -> None:
         if self.base_frame is self.frame:
             self.rows = sorted(set(self.rows).intersection(self.base))
@@ -171,36 +146,24 @@ class Selection:
             inside = self.frame.column("USUBJID").mask(known.__contains__)
             self.rows = [row for row in self.rows if inside[row]]
 
-    def _keep_subjects(self, having: str) -> None:
-        test = re.fullmatch(r"\s*([<>]=?|=)\s*(\d{1,9})\s*", having)
-        if test is None or self.adsl is None:
-            raise ClinicError("having needs ADSL and USUBJID, and is written as '= 0' or '>= 2'.")
-        counts = Counter(self.frame.column("USUBJID").take(self.rows))
-        holds = self.adsl.column("USUBJID").mask(
-            lambda subject: COMPARISONS[test[1]](float(counts[subject]), float(test[2]))
-        )
-        self.frame, self.rows = self.adsl, [row for row in self.base if holds[row]]
-        wording = {"= 0": "no record", ">= 1": "a record"}
-        how_many = wording.get(f"{test[1]} {test[2]}", f"{test[1]} {test[2]} records")
-        self.text = f"ADSL with {how_many} in {self.text}"
-
     def _home(self, frame: Dataset, name: str) -> tuple[Dataset, str]:
         key = name.upper()
         if key in frame:
             return frame, key
+        rest, tallies = split_tallies(name)
+        if rest.strip() == TALLY and tallies:
+            if name not in self._tallied:
+                self._tallied[name] = self._filters.tallied(tallies)
+            return self._tallied[name], TALLY
         twin = self.adsl and self.workspace.twin(key.removeprefix("ADSL."))
         if self.adsl and twin:
             return self.adsl, twin
         valid = dict.fromkeys([*frame.names, *(self.adsl.names if self.adsl else ())])
         raise unknown_name("variable", name, valid, frame.name.upper())
 
-    def _require_open(self, home: Dataset, key: str) -> None:
-        if self.workspace.is_private(home, key):
-            raise PermissionError(f"{key} identifies people directly, so no tool reads it.")
-
     def _require_aggregate(self, by: Sequence[str]) -> None:
         for variable in map(self.variable, by):
-            if re.fullmatch(_SINGLES_OUT, variable.key) or variable.kind or len(by) > 3:
+            if re.fullmatch(SINGLES_OUT, variable.key) or variable.kind or len(by) > 3:
                 raise PermissionError(
                     f"Groups by {', '.join(by).upper()} would single out subjects, which is not "
                     "allowed here. Group by at most three variables, and by no identifier or date."
@@ -208,6 +171,8 @@ class Selection:
 
     def _codes(self, name: str) -> dict[Value, Value]:
         home, key = self._home(self.frame, name)
+        if f"{key}N" not in home and self.adsl and (twin := self.workspace.twin(key)):
+            home, key = self.adsl, twin
         code = _CODES.get(key, f"{key}N")
         if code not in home or key in SUBJECT_IDS:
             return {}

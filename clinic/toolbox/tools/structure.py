@@ -62,6 +62,7 @@ def describe_dataset(workspace: Workspace, dataset: str) -> ToolResult:
         _fact(name, "keys", ", ".join(keys) or "none are declared", "Keys", "keys"),
         _fact(name, "n_variables_with_missing", gaps, "Variables with missing values", "gaps"),
         *(fact for column in columns for fact in _column_facts(opened, name, column)),
+        *(note_fact(name, at, note) for at, note in enumerate(workspace.read_amiss(opened))),
     ]
     return ToolResult.success(data, facts)
 

@@ -14,6 +14,8 @@ from clinic.errors import ClinicError
 from clinic.qc.stats import Sample, fixed
 from clinic.results import Json
 from clinic.toolbox.tools.selection import Group, Selection, checked_unit
+from clinic.toolbox.tools.survival import kaplan_meier_median
+from clinic.toolbox.tools.tallies import TALLY
 from clinic.toolbox.workspace import Workspace
 
 #: Where subjects may not be singled out, a smaller group's statistics are their values.
@@ -25,6 +27,7 @@ _STATISTICS = {
     "n_missing": ("Missing values", None),
     "mean": ("Mean", 1),
     "sd": ("SD", 2),
+    "variance": ("Variance", 2),
     "se": ("SE", 2),
     "min": ("Minimum", None),
     "q1": ("Q1", 1),
@@ -32,6 +35,7 @@ _STATISTICS = {
     "q3": ("Q3", 1),
     "max": ("Maximum", None),
     "sum": ("Sum", 0),
+    "km_median": ("Kaplan-Meier median", 1),
 }
 _OF_DATES = ("n", "n_missing", "min", "max")
 _USUAL = ("n", "mean", "sd", "min", "q1", "median", "q3", "max")
@@ -46,11 +50,10 @@ def summary_statistics(
     by: Sequence[str] = (),
     where: str = "",
     among: str = "",
-    having: str = "",
     count: str | None = None,
     percentiles: Sequence[float] = (),
 ) -> ToolResult:
-    selection = Selection(workspace, dataset, where, among, having)
+    selection = Selection(workspace, dataset, where, among)
     measured, column = selection.variable(variable), selection.column(variable)
     if measured.type is VarType.CHAR:
         raise ClinicError(f"{measured.key} is text, so it has no statistics. Use frequencies.")
@@ -60,6 +63,8 @@ def summary_statistics(
     if unit:
         groups = [replace(g, rows=_one_each(selection, unit, column, g.rows)) for g in groups]
         selection.text += ", taken once for each subject"
+    if measured.key == TALLY:
+        measured = replace(measured, label=f"{variable} per subject")
     _caution(selection, measured, column, groups, bool(unit))
     facts: list[Fact] = []
     rows: list[Json] = []
@@ -69,8 +74,13 @@ def summary_statistics(
             selection.notes.append("A group with very few subjects is withheld.")
             continue
         statistics = _statistics(Sample.of(values), measured, percentiles)
+        if measured.key == "AVAL" and "CNSR" in selection.frame:
+            censoring = selection.column("CNSR").take(group.rows)
+            statistics["km_median"] = kaplan_meier_median(values, censoring)
         rows.append({"values": group.values, **statistics})
         facts += _facts(selection, measured, group, statistics, _decimals(values))
+    if len(rows) == len(groups) == 2 and len(by) == 1 and not {*by} & {"PARAMCD", "PARAM"}:
+        facts += _difference(selection, measured, rows, _decimals(column.take(selection.rows)))
     data = {
         "dataset": selection.name.upper(),
         "variable": measured.key,
@@ -99,7 +109,7 @@ def _unit(selection: Selection, measured: Variable) -> list[str]:
     frame = selection.frame
     if "USUBJID" not in frame or frame is selection.adsl:
         return []
-    if selection.workspace.twin(measured.key):
+    if selection.workspace.twin(measured.key) or measured.key == TALLY:
         return ["USUBJID"]
     return [n for n in ("USUBJID", "BASETYPE") if n in frame] if measured.key == "BASE" else []
 
@@ -120,8 +130,6 @@ def _caution(
     used = [row for part in rows for row in part]
     if not selection.rows:
         notes.append("No record meets the filter.")
-    if any(isinstance(value, str) for value in column.take(selection.rows).values):
-        notes.append(f"{measured.key} holds words among its numbers, which count as missing.")
     repeated = [part for part in rows if len(part) > (selection.subjects(part) or len(part))]
     if repeated and not measured.kind:
         apart = [n for n in ("AVISIT", "ATPT", "DTYPE", "ANL01FL") if n in frame]
@@ -131,12 +139,13 @@ def _caution(
     if "DTYPE" in frame and not once and any(frame.column("DTYPE").take(used).values):
         notes.append("Derived records (DTYPE) are included.")
     if "CNSR" in frame and measured.key == "AVAL" and any(frame.column("CNSR").take(used).values):
-        notes.append("Censored times are included as they are: this is no survival estimate.")
+        notes.append("Some times are censored, and only the Kaplan-Meier median allows for that.")
 
 
 def _statistics(sample: Sample, measured: Variable, percentiles: Sequence[float]) -> Json:
     values = asdict(sample.summary())
     if measured.kind is None:
+        values["variance"] = None if values["sd"] is None else values["sd"] * values["sd"]
         return values | {f"p{percent:g}": sample.percentile(percent) for percent in percentiles}
     ends = {end: show(values[end], measured.kind) or None for end in ("min", "max")}
     return {name: values[name] for name in _OF_DATES} | ends
@@ -157,6 +166,8 @@ def _facts(
 ) -> Iterator[Fact]:
     kinds = {name: _STATISTICS.get(name, (f"Percentile {name[1:]}", 1)) for name in statistics}
     texts = {name: _text(statistics[name], more, decimals) for name, (_, more) in kinds.items()}
+    if statistics.get("km_median", 0) is None:
+        texts["km_median"] = "not reached"
     subject = _subject(selection, measured, group)
 
     def fact(name: str, value: float | str | None, what: str, text: str) -> Fact:
@@ -171,9 +182,26 @@ def _facts(
     yield fact("summary", whole, "Summary", "")
 
 
+def _difference(
+    selection: Selection, measured: Variable, rows: list[Json], decimals: int
+) -> Iterator[Fact]:
+    first, second = (row.get("mean") for row in rows)
+    if first is not None and second is not None:
+        names = " minus ".join(value for row in rows for value in row["values"].values())
+        yield selection.fact(
+            f"{measured.key.lower()}.mean_difference",
+            first - second,
+            f"Difference in mean {measured.key}, {names},",
+            {"variable": measured.key, "statistic": "difference"},
+            text=fixed(first - second, decimals + 1),
+        )
+
+
 def _subject(selection: Selection, measured: Variable, group: Group) -> str:
     """AVAL is named with its parameter, which has the unit."""
     frame = selection.frame
+    if measured.key == TALLY and measured.label:
+        return measured.label
     if "PARAM" in frame and not {"PARAM", "PARAMCD"} & set(group.values):
         names = frame.column("PARAM").take(group.rows).values
         if len(names) == 1 and not selection.workspace.twin(measured.key):

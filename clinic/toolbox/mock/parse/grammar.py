@@ -3,124 +3,35 @@
 import re
 from dataclasses import replace
 
-from clinic.toolbox.mock.doubts import doubts
-from clinic.toolbox.mock.reading import Reading
-from clinic.toolbox.mock.scanner import scan
-from clinic.toolbox.mock.terms import (
-    CHANGES,
-    PARAMETERS,
-    TREATMENTS,
+from clinic.toolbox.mock.parse.doubts import doubts
+from clinic.toolbox.mock.parse.idioms import is_by, resolved
+from clinic.toolbox.mock.parse.reading import Reading
+from clinic.toolbox.mock.parse.scanner import scan
+from clinic.toolbox.mock.words.terms import (
+    DEATHS,
+    REASONS,
     Condition,
     Field,
     NotUnderstood,
     Role,
     Term,
     Word,
+    is_topic,
     is_word,
     neighbour,
     of_record,
     text_of,
 )
-from clinic.toolbox.mock.vocabulary import Vocabulary
+from clinic.toolbox.mock.words.vocabulary import Vocabulary
 
 
 def read(text: str, vocabulary: Vocabulary) -> Reading:
-    terms = _baselines(scan(text, vocabulary), vocabulary)
-    terms = _absorbed(_presences(terms, vocabulary))
-    terms = _negations(_alternatives(_lists(terms)))
-    reading = _grouped(_flags_as_groups(terms), Reading(vocabulary, [], text=text))
+    terms = _reasons(_pooled(_lists(resolved(scan(text, vocabulary), vocabulary))))
+    terms = _negations(_exceptions(_alternatives(terms)))
+    reading = _ranked(_grouped(_flags_as_groups(terms), Reading(vocabulary, [], text=text)))
     for problem in doubts(reading):
         raise problem
     return reading
-
-
-def _baselines(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
-    """`baseline` picks records where there are baseline records, and is else said of ADSL."""
-    named = [f for t in terms for f in (t.fields if isinstance(t, Condition) else [t])]
-    fields = [f for f in named if isinstance(f, Field)]
-    record = vocabulary.concept("ABLFL=Y; AVISIT=BASELINE")
-    visit = vocabulary.concept("AVISIT=BASELINE")
-    result: list[Term] = []
-    for at, term in enumerate(terms):
-        following = neighbour(terms, at + 1)
-        if is_word(term, Role.SINCE) and any(f.name in CHANGES for f in fields):
-            continue
-        if not is_word(term, Role.BASELINE):
-            result.append(term)
-        elif _is_baseline(following) or (record is None and any(map(_is_baseline, fields))):
-            continue
-        elif isinstance(record, Condition):
-            result.append(replace(record, as_visit=visit if isinstance(visit, Condition) else None))
-        else:
-            raise NotUnderstood("absent", text_of(term), weight=1)
-    return result
-
-
-def _is_baseline(term: Term | None) -> bool:
-    subject = term.fields[0] if isinstance(term, Condition) else term
-    if not isinstance(subject, Field):
-        return False
-    known = re.fullmatch(r"\w+BL(GR\d)?|AGE\w*|SEX|RACE|MMSETOT|BASE", subject.name)
-    return bool(known) or (subject.label.startswith("Baseline ") and subject.name != "ABLFL")
-
-
-def _presences(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
-    """`missing BMI`, `no end date`, and a flag that stands alone for its `Y`."""
-    result: list[Term] = []
-    for term in terms:
-        last = neighbour(result, len(result) - 1)
-        if isinstance(term, Field) and (
-            is_word(last, Role.PRESENCE) or is_word(last, Role.WITHOUT)
-        ):
-            present = is_word(result.pop(), Role.PRESENCE, "present")
-            flag = term.is_flag and is_word(last, Role.WITHOUT)
-            term = Condition.among(term, ("Y",)).negated() if flag else _missing(term, present)
-        elif isinstance(term, Field) and term.is_flag and _is_predicate(result):
-            term = Condition.among(term, ("Y",), explicit=True)
-        result.append(term)
-    loose = [term for term in result if isinstance(term, Word) and term.role is Role.PRESENCE]
-    fields = [t for i, t in enumerate(result) if isinstance(t, Field) and not _is_by(result, i)]
-    if not fields and any(isinstance(t, Condition) and t.name in PARAMETERS for t in result):
-        fields = list(filter(None, [vocabulary.field("AVAL")]))
-    if len(loose) == len(fields) == 1:
-        condition = _missing(fields[0], loose[0].kind == "present")
-        return [condition if term is loose[0] else term for term in result if term is not fields[0]]
-    return result
-
-
-def _missing(field: Field, present: bool) -> Condition:
-    condition = Condition(f"missing({field.name})", (field,), explicit=True)
-    return condition.negated() if present else condition
-
-
-def _is_predicate(before: list[Term]) -> bool:
-    """Whether what comes next is said of subjects or records: `subjects with`, `subjects in`."""
-    nouns = [at for at, t in enumerate(before) if is_word(t, Role.NOUN) or is_word(t, Role.DOMAIN)]
-    links = (Role.VERB, Role.SCOPE, Role.NOT)
-    return bool(nouns) and all(
-        isinstance(t, Word) and t.role in links for t in before[nouns[-1] + 1 :]
-    )
-
-
-def _is_by(terms: list[Term], at: int) -> bool:
-    while isinstance(last := neighbour(terms, at - 1), Field) or is_word(last, Role.JOIN):
-        at -= 1
-    return is_word(last, Role.BY)
-
-
-def _absorbed(terms: list[Term]) -> list[Term]:
-    """The `arm` of `placebo arm` says nothing more."""
-    result: list[Term] = []
-    for term in terms:
-        last = neighbour(result, len(result) - 1)
-        if isinstance(term, Field) and isinstance(last, Condition) and last.values:
-            if term.name == last.name or {term.name, last.name} <= {"PARAM", "PARAMCD"}:
-                continue
-            if re.fullmatch(TREATMENTS, term.name) and re.fullmatch(TREATMENTS, last.name):
-                result[-1] = Condition.among(term, last.values)
-                continue
-        result.append(term)
-    return result
 
 
 def _lists(terms: list[Term]) -> list[Term]:
@@ -141,7 +52,8 @@ def _lists(terms: list[Term]) -> list[Term]:
                 values = tuple(dict.fromkeys(first.values + second.values))
                 whole = Condition.among(first.fields[0], values, first.explicit)
                 nouns = [t for t in result[at:] if is_word(t, Role.NOUN) or is_word(t, Role.DOMAIN)]
-                result[at - 1 :] = [replace(whole, split="or" not in joins), *nouns]
+                each = any(text_of(t) == "both" for t in result[at:])
+                result[at - 1 :] = [replace(whole, split="or" not in joins, each=each), *nouns]
                 continue
         result.append(term)
     return result
@@ -154,6 +66,48 @@ def _is_padding(terms: list[Term], at: int) -> bool:
         return is_word(neighbour(terms, at - 1), Role.JOIN)
     is_noun = is_word(term, Role.NOUN) or is_word(term, Role.DOMAIN)
     return is_noun and is_word(neighbour(terms, at + 1), Role.JOIN)
+
+
+def _pooled(terms: list[Term]) -> list[Term]:
+    rest = [term for term in terms if not is_word(term, Role.POOLED)]
+    if len(rest) == len(terms):
+        return terms
+    return [replace(term, split=False) if isinstance(term, Condition) else term for term in rest]
+
+
+def _reasons(terms: list[Term]) -> list[Term]:
+    """`discontinued due to an AE` is one thing that a subject did."""
+    result: list[Term] = []
+    for term in terms:
+        pair = [t for t in (neighbour(result, len(result) - 1), term) if isinstance(t, Condition)]
+        left = next((c for c in pair if c.is_outcome and not c.explicit), None)
+        reason = next((c for c in pair if c.name in REASONS and not c.is_outcome), None)
+        if left is None or reason is None or reason.split:
+            result.append(term)
+        elif left.name in DEATHS:
+            raise NotUnderstood("cause", left.fields[0].label)
+        else:
+            result[-1] = Condition(f"{left.text} and {reason.text}", left.fields + reason.fields)
+    return result
+
+
+def _exceptions(terms: list[Term]) -> list[Term]:
+    """`are all subjects over 50?` is answered by the number who are not."""
+    if not any(is_word(term, Role.ASK, "all") for term in terms):
+        return terms
+    terms = [Word(Role.ASK, "count", "all") if is_word(t, Role.ASK, "all") else t for t in terms]
+    verbs = [at for at, term in enumerate(terms) if is_word(term, Role.VERB, "have")]
+    of_people = any(is_word(term, Role.NOUN, "subjects") for term in terms)
+    if verbs and of_people and all(map(of_record, terms[verbs[0] + 1 :])):
+        return [*terms[: verbs[0]], Word(Role.WITHOUT, text="all"), *terms[verbs[0] + 1 :]]
+    terms = terms[:-1] if is_word(terms[-1], Role.SCOPE_END) else terms
+    if is_word(terms[-1], Role.DATASET) and is_word(terms[-2], Role.SCOPE):
+        terms = [*terms[-2:], *terms[:-2]]
+    last, before = terms[-1], neighbour(terms, len(terms) - 2)
+    denied = any(is_word(term, Role.NOT) or is_word(term, Role.WITHOUT) for term in terms)
+    if not isinstance(last, Condition) or denied or is_word(before, Role.JOIN):
+        raise NotUnderstood("placed", "all")
+    return [*terms[:-1], last.negated()]
 
 
 def _alternatives(terms: list[Term]) -> list[Term]:
@@ -201,6 +155,13 @@ def _negations(terms: list[Term]) -> list[Term]:
             links.append(rest.pop(0))
         target = neighbour(rest, 0)
         has = is_word(term, Role.WITHOUT) or any(is_word(t, Role.VERB, "have") for t in links)
+        has &= not is_word(neighbour(result, len(result) - 1), Role.VERB, "be")
+        # `had a headache but not nausea`
+        has |= (
+            is_topic(target)
+            and is_word(neighbour(result, len(result) - 1), Role.JOIN)
+            and any(is_word(t, Role.NOUN, "subjects") for t in terms)
+        )
         if is_word(target, Role.DATASET) or (has and of_record(target)):
             result.append(Word(Role.WITHOUT, text=text_of(term)))
         elif isinstance(target, Condition) and not _negates_more(term, rest):
@@ -213,17 +174,7 @@ def _negations(terms: list[Term]) -> list[Term]:
 
 def _negates_more(word: Term, rest: list[Term]) -> bool:
     """`excluding white women` is not `not white` and `women`."""
-    short = text_of(word).casefold() in (
-        "not",
-        "non",
-        "never",
-        "no",
-        "非",
-        "不",
-        "未",
-        "不是",
-        "没有",
-    )
+    short = re.fullmatch("(?i)not?|non|never|非|不是?|未|没有", text_of(word))
     following = neighbour(rest, 1 + is_word(neighbour(rest, 1), Role.JOIN, "and"))
     return not short and isinstance(following, Condition)
 
@@ -245,20 +196,40 @@ def _flags_as_groups(terms: list[Term]) -> list[Term]:
 def _grouped(terms: list[Term], reading: Reading) -> Reading:
     for at, term in enumerate(terms):
         following = neighbour(terms, at + 1)
-        if isinstance(term, Field) and _is_by(terms, at) and not _is_measured(terms, at):
+        if isinstance(term, Field) and is_by(terms, at) and not _is_measured(terms, at):
             reading.by.append(term)
         elif is_word(term, Role.BY) and is_word(following, Role.NOUN, "subjects"):
             reading.by += filter(None, [reading.vocabulary.field("USUBJID")])
         elif is_word(term, Role.BY) and not isinstance(following, Field):
             if not (isinstance(following, Condition) and following.split):
                 raise NotUnderstood("placed", text_of(term))
-        elif not (is_word(term, Role.BY) or _joins_groups(terms, at)):
+        elif not (is_word(term, Role.BY) or _belongs_to_by(terms, at)):
             reading.terms.append(term)
     return reading
 
 
-def _joins_groups(terms: list[Term], at: int) -> bool:
-    return is_word(terms[at], Role.JOIN) and _is_by(terms, at)
+def _ranked(reading: Reading) -> Reading:
+    """`which arm has the highest mean age` is the mean age by arm, in order."""
+    terms, at = reading.terms, reading.place(Role.ASK, "list")
+    group = None if at is None else neighbour(terms, at + 1)
+    extremes = [
+        t for t in terms if isinstance(t, Word) and is_word(t, Role.STATISTIC, "min", "max")
+    ]
+    if at is None or not isinstance(group, Field) or group.is_number or len(extremes) != 1:
+        return reading
+    if group.name == "USUBJID" or reading.by:
+        return reading
+    is_measure = len(reading.kinds(Role.STATISTIC)) > 1 or reading.asks & {"percent", "incidence"}
+    rest = terms[at + 2 + is_word(neighbour(terms, at + 2), Role.VERB, "have") :]
+    kept = [term for term in (*terms[:at], *rest) if not (is_measure and term is extremes[0])]
+    order = "highest" if extremes[0].kind == "max" else "lowest"
+    return replace(reading, terms=kept, by=[group], order=order)
+
+
+def _belongs_to_by(terms: list[Term], at: int) -> bool:
+    if is_word(terms[at], Role.NOUN, "subjects"):
+        return is_word(neighbour(terms, at - 1), Role.BY)
+    return is_word(terms[at], Role.JOIN) and is_by(terms, at)
 
 
 def _is_measured(terms: list[Term], at: int) -> bool:

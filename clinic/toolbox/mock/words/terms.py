@@ -1,7 +1,7 @@
 """What the phrases of a question stand for."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 
 from clinic.datasets.dataset import Variable
@@ -12,6 +12,7 @@ PARAMETERS = ("PARAMCD", "PARAM", "PARAMN")
 #: The variables that name an occurrence, best first.
 TOPICS = ("AEDECOD", "CMDECOD", "MHDECOD", "AETERM", "CMTRT", "MHTERM", "AEBODSYS", "AESOC")
 REASONS = ("DCSREAS", "DCREASCD", "DCDECOD", "DCTREAS")
+DEATHS = ("DTHFL", "DTHDT")
 CHANGES = ("CHG", "PCHG")
 POPULATIONS = r"(SAF|ITT|EFF|FAS|PP\w*|RAND|ENRL|COMP\w+)FL"
 TREATMENTS = r"TRT(\d\d)?[AP]|(ACT)?ARM"
@@ -21,6 +22,8 @@ class Role(StrEnum):
     """The part that a fixed word plays. `phrases.toml` lists the words of each."""
 
     FILLER = auto()
+    #: `value`, `group`: a noun that adds nothing to the term beside it, and cannot stand alone.
+    PADDING = auto()
     #: What is asked for, such as `count` or `describe`.
     ASK = auto()
     STATISTIC = auto()
@@ -43,7 +46,10 @@ class Role(StrEnum):
     COMPARE = auto()
     #: `or more`, 以上: a comparison that follows its number.
     BOUND = auto()
-    #: `missing` or `present`.
+    BOTH = auto()
+    #: `combined`: values that were listed are not to be shown side by side.
+    POOLED = auto()
+    #: `missing`, `present`, `negative` or `positive`.
     PRESENCE = auto()
     BASELINE = auto()
     BECAUSE = auto()
@@ -53,6 +59,8 @@ class Role(StrEnum):
     LIMIT = auto()
     #: How many records a subject must have: `more than two`.
     TIMES = auto()
+    #: How many subjects a value must have to be shown.
+    THRESHOLD = auto()
 
 
 class NotUnderstood(Exception):
@@ -82,6 +90,8 @@ class Field:
     label: str
     #: The variable of ADSL that says the same, if it describes a subject and not a record.
     twin: str | None
+    #: As typed.
+    said: str = field(default="", compare=False)
 
     @property
     def name(self) -> str:
@@ -113,6 +123,8 @@ class Condition:
     explicit: bool = False
     #: The values were listed in order to be shown side by side.
     split: bool = False
+    #: The values were listed after `both`: a subject has a record of each.
+    each: bool = False
     #: The same condition as a visit, for `baseline` in a list of visits.
     as_visit: "Condition | None" = None
 
@@ -121,6 +133,15 @@ class Condition:
         listed = ", ".join(map(field.literal, values))
         test = f"= {listed}" if len(values) == 1 else f"in ({listed})"
         return Condition(f"{field.name} {test}", (field,), values, explicit)
+
+    @staticmethod
+    def presence(field: Field, kind: str) -> "Condition":
+        forms = {"missing": "missing({})", "present": "not missing({})"}
+        if field.is_number and not field.variable.kind:
+            forms |= {"negative": "{} < 0", "positive": "{} > 0"}
+        if kind not in forms:
+            raise NotUnderstood("placed", kind)
+        return Condition(forms[kind].format(field.name), (field,), explicit=True)
 
     @property
     def name(self) -> str:
@@ -133,13 +154,16 @@ class Condition:
     @property
     def is_outcome(self) -> bool:
         """Died, completed or discontinued: a verb in its own right."""
-        return self.name in ("DTHFL", "DTHDT", "EOSSTT", "EOTSTT", "DISCONFL", "DSRAEFL")
+        completed = self.name == "DCDECOD" and "COMPLETED" in self.text
+        return completed or self.name in (*DEATHS, "EOSSTT", "EOTSTT", "DISCONFL", "DSRAEFL")
 
     def negated(self) -> "Condition":
         if len(self.values) == 1:
             text = f"{self.name} != {self.fields[0].literal(self.values[0])}"
         elif re.fullmatch(r"missing\(\w+\)", self.text):
             text = f"not {self.text}"
+        elif re.fullmatch(r"not missing\([\w.]+\)", self.text):
+            text = self.text.removeprefix("not ")
         elif self.values:
             text = self.text.replace(" in (", " not in (", 1)
         elif self.fields[0].is_number and "missing(" not in self.text:
@@ -176,7 +200,14 @@ def of_record(term: Term | None) -> bool:
 
 
 def text_of(term: Term) -> str:
-    return term.text if isinstance(term, Word) else term.name
+    if isinstance(term, Word):
+        return term.text
+    return (term.said if isinstance(term, Field) else "") or term.name
+
+
+def is_topic(term: Term | None) -> bool:
+    """Whether a term names a kind of event."""
+    return isinstance(term, Condition) and term.name in TOPICS
 
 
 def names_parameter(term: Term | None) -> bool:

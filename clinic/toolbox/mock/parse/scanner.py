@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from clinic.errors import ClinicError
-from clinic.expr import compile_expression
-from clinic.toolbox.mock.atoms import Atom, Shape, atoms_of, is_chinese, normalized
-from clinic.toolbox.mock.comparisons import Comparisons
-from clinic.toolbox.mock.phrasebook import phrasebook
-from clinic.toolbox.mock.terms import (
-    Condition,
+from clinic.toolbox.mock.parse.comparisons import Comparisons
+from clinic.toolbox.mock.parse.cursor import Cursor
+from clinic.toolbox.mock.parse.implied import Implied
+from clinic.toolbox.mock.words.atoms import Atom, Shape, atoms_of, is_chinese
+from clinic.toolbox.mock.words.phrasebook import phrasebook
+from clinic.toolbox.mock.words.spelling import normalized
+from clinic.toolbox.mock.words.terms import (
+    TOPICS,
     Field,
     NotUnderstood,
     Role,
@@ -19,7 +20,7 @@ from clinic.toolbox.mock.terms import (
     Word,
     is_word,
 )
-from clinic.toolbox.mock.vocabulary import Vocabulary
+from clinic.toolbox.mock.words.vocabulary import Vocabulary
 
 # A filter that holds one of these is left to the expression language, with its order of operators.
 _NEEDS_PARSER = r"(?i)\bor\b|[|+*/]|\s-\s|(?<!in)(?<!in )\(|\bcontains\b|[<>]=?\s*[\d.]+\s*[<>]"
@@ -43,7 +44,9 @@ class Scanner:
         self.text = text
         self.atoms = atoms
         self.vocabulary = vocabulary
-        self.comparisons = Comparisons(atoms, vocabulary, self.term_at)
+        cursor = Cursor(atoms, vocabulary, self.term_at)
+        self.comparisons = Comparisons(cursor)
+        self.implied = Implied(cursor, self.comparisons)
         #: Atoms that an alias gave are not looked up as aliases again.
         self._final: set[Atom] = set()
 
@@ -83,7 +86,7 @@ class Scanner:
         last = before[-1] if before else None
         if is_word(last, Role.VERB, "with", "have") and (found := self._expression(at)):
             return found
-        if found := self.comparisons.unnamed(at, before):
+        if found := self.implied.at(at, before):
             return found
         if (found := self.term_at(at)) is None:
             return None
@@ -91,9 +94,11 @@ class Scanner:
         if isinstance(term, Field):
             return self.comparisons.after(term, end) or found
         if is_word(term, Role.NOUN, "subjects"):
-            return self.comparisons.subject_id(end) or found
+            return self.implied.subject_id(end) or found
+        if is_word(term, Role.DOMAIN) and (topic := self.vocabulary.first(*TOPICS)):
+            return self.comparisons.containing(topic, end) or found
         if is_word(term, Role.BECAUSE):
-            return self.comparisons.reason(end)
+            return self.implied.reason(end)
         return found
 
     def _longest(self, at: int) -> tuple[int, Meaning | None]:
@@ -102,9 +107,11 @@ class Scanner:
         if not meanings:
             return at + 1, None
         end, meaning = max(meanings, key=lambda found: found[0])
-        return end, replace(meaning, text=self._typed(at, end)) if type(
-            meaning
-        ) is Word else meaning
+        if isinstance(meaning, Word):
+            meaning = replace(meaning, text=self._typed(at, end))
+        elif isinstance(meaning, Field):
+            meaning = replace(meaning, said=self._typed(at, end))
+        return end, meaning
 
     def _meanings(self, at: int) -> Iterator[tuple[int, Meaning]]:
         book, vocabulary, atoms = phrasebook(), self.vocabulary, self.atoms
@@ -116,7 +123,10 @@ class Scanner:
         if typed.lower() in vocabulary.workspace.catalog and typed.lower() != "ae":
             yield at + 1, Word(Role.DATASET, typed.lower())
         for end, words in book.words.at(atoms, at):
-            yield end, self._in_domain(words[0], at, end)
+            # The `or over` of `under 65 or over 80` is two words.
+            is_number = end < len(atoms) and atoms[end].shape is Shape.NUMBER
+            if not (words[0].role is Role.BOUND and is_number and typed.isascii()):
+                yield end, self._in_domain(words[0], at, end)
         absent = []
         for end, meaning in self._of_the_field(at):
             if meaning is None:
@@ -179,13 +189,8 @@ class Scanner:
             text = self.text[start : self.atoms[end - 1].end]
             if not re.search(_NEEDS_PARSER, re.sub(r"""'[^']*'|"[^"]*\"""", "", text)):
                 return None
-            with suppress(ClinicError):
-                parsed = compile_expression(text, vocabulary.dataset, vocabulary.adsl)
-                names = (
-                    name.removeprefix("ADSL.") for name in parsed.require_condition().variables
-                )
-                if fields := tuple(filter(None, map(vocabulary.field, names))):
-                    return end, Condition(f"({text})", fields, explicit=True)
+            if condition := vocabulary.expression(text):
+                return end, replace(condition, text=f"({text})", explicit=True)
         return None
 
     def _typed(self, at: int, end: int) -> str:

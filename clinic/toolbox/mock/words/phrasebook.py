@@ -7,8 +7,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, Generic, TypeVar
 
-from clinic.toolbox.mock.atoms import Atom, Phrase, phrase_of
-from clinic.toolbox.mock.terms import Role, Word
+from clinic.toolbox.mock.words.atoms import Atom, Phrase, phrase_of
+from clinic.toolbox.mock.words.terms import Role, Word
 
 T = TypeVar("T")
 

@@ -5,10 +5,11 @@ Without the study's names, labels and values, it knows only jobs on a whole data
 
 from clinic.agent.actions import Call
 from clinic.agent.models import Request
-from clinic.toolbox.mock.atoms import Shape, atoms_of, normalized
-from clinic.toolbox.mock.intents import Errand
-from clinic.toolbox.mock.phrasebook import phrasebook
-from clinic.toolbox.mock.terms import NotUnderstood, Role
+from clinic.toolbox.mock.errands.errand import Errand
+from clinic.toolbox.mock.words.atoms import Shape, atoms_of
+from clinic.toolbox.mock.words.phrasebook import phrasebook
+from clinic.toolbox.mock.words.spelling import normalized
+from clinic.toolbox.mock.words.terms import NotUnderstood, Role
 
 _TOOLS = {
     "datasets": ("list_datasets",),
@@ -16,7 +17,7 @@ _TOOLS = {
     "check": ("describe_dataset", "run_qc_checks"),
     **dict.fromkeys(("describe", "variables", "missing", "records"), ("describe_dataset",)),
 }
-_HARMLESS = (Role.FILLER, Role.VERB, Role.SCOPE, Role.SCOPE_END, Role.JOIN)
+_HARMLESS = (Role.FILLER, Role.PADDING, Role.VERB, Role.SCOPE, Role.SCOPE_END, Role.JOIN)
 
 
 def foreign_errands(request: Request) -> list[Errand]:

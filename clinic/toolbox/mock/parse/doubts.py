@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from clinic.toolbox.mock.reading import Reading
-from clinic.toolbox.mock.terms import (
+from clinic.toolbox.mock.parse.reading import Reading
+from clinic.toolbox.mock.words.terms import (
     CHANGES,
+    DEATHS,
     PARAMETERS,
     POPULATIONS,
     REASONS,
@@ -25,7 +26,7 @@ from clinic.toolbox.mock.terms import (
 
 
 def doubts(reading: Reading) -> Iterator[NotUnderstood]:
-    for find in (_stray_words, _second_questions, _clashes, _reasons, _causes):
+    for find in (_stray_words, _second_questions, _reasons, _causes, _stand_ins):
         yield from find(reading)
 
 
@@ -39,7 +40,7 @@ def _stray_words(reading: Reading) -> Iterator[NotUnderstood]:
         elif is_word(term, Role.JOIN, "versus"):
             fits = all(isinstance(t, Field) for t in beside)
         elif is_word(term, Role.COMPARE, "between"):
-            fits = "sides" in reading.asks or getattr(beside[1], "split", False)
+            fits = "sides" in reading.asks or (isinstance(beside[1], Condition) and beside[1].split)
         else:
             fits = not any(is_word(term, role) for role in (Role.COMPARE, Role.BOUND, Role.SINCE))
         if not fits:
@@ -56,6 +57,7 @@ def _second_questions(reading: Reading) -> Iterator[NotUnderstood]:
         asked = next((i for i, t in enumerate(before) if _asks(t)), at)
         if _asks(right) or isinstance(right, Field):
             fits = not any(isinstance(t, Condition) for t in before[asked:])
+            fits |= isinstance(left, Field) and isinstance(right, Field) and "list" in reading.asks
             fits &= not (names_parameter(left) and isinstance(right, Field))
         elif isinstance(right, Condition):
             asks_again = asked < at and any(map(_asks, terms[at:]))
@@ -72,7 +74,7 @@ def _asks(term: Term | None) -> bool:
 
 def _narrows(before: list[Term], join: Term, right: Condition) -> bool:
     left = neighbour(before, len(before) - 1)
-    both = "且" in text_of(join) or text_of(join).lower() == "but"
+    both = re.search("(?i)but|both|[且但却]", text_of(join))
     if both or (isinstance(left, Condition) and right.explicit):
         return True
     if isinstance(left, Condition):
@@ -89,24 +91,49 @@ def _narrows(before: list[Term], join: Term, right: Condition) -> bool:
     )
 
 
-def _clashes(reading: Reading) -> Iterator[NotUnderstood]:
+def require_one_record(conditions: list[Condition]) -> None:
     """Conditions that no one record can meet were not meant of one record."""
-    picks = [condition for condition in reading.conditions if condition.values]
+    picks = [condition for condition in conditions if condition.values]
     for family in (PARAMETERS, (*VISITS, "ABLFL"), *((c.name,) for c in picks)):
         same = [condition for condition in picks if condition.name in family]
         repeated = len({condition.name for condition in same}) < len(same)
         if repeated or (len(same) > 1 and not any(condition.explicit for condition in same)):
-            yield NotUnderstood("twice", same[0].fields[0].label or same[0].name)
-    changes = any(field.name in CHANGES for field in reading.fields)
-    if changes and any(c.name == "ABLFL" and not c.explicit for c in picks):
-        yield NotUnderstood("placed", "baseline")
+            raise NotUnderstood("twice", same[0].fields[0].label or same[0].name)
+
+
+def _stand_ins(reading: Reading) -> Iterator[NotUnderstood]:
+    """A value that the data has must not stand in for one that it lacks."""
+    bare = {condition.name for condition in reading.conditions if not condition.explicit}
+    used = [*reading.fields, *(f for condition in reading.conditions for f in condition.fields)]
+    changes = any(field.name in CHANGES for field in used)
+    # `high` says nothing without its parameter.
+    is_placed = reading.kinds(Role.DOMAIN) or reading.kinds(Role.DATASET)
+    is_placed = is_placed or [f.name for f in (*used, *reading.by) if f.name in PARAMETERS]
+    if any(name.endswith("RIND") for name in bare) and not is_placed:
+        yield NotUnderstood("which_dataset", weight=0)
+    # Where weight is measured only at baseline, there is none at week 24 and no change in it.
+    is_timed = changes or {*VISITS} & (bare | {field.name for field in reading.by})
+    for field in used if is_timed else ():
+        is_own = field in reading.fields or not reading.condition_on(*PARAMETERS)
+        if is_own and field.name.endswith("BL") and field.said.upper() != field.name:
+            yield NotUnderstood("absent", text_of(field), weight=1)
+    # Of subjects, `how long` is not how long their events lasted.
+    own = [field for field in (*used, *reading.by) if field.twin is None]
+    is_vague = [field.said.lower() for field in own] == ["duration"]
+    if is_vague and not (reading.kinds(Role.DOMAIN) or reading.kinds(Role.DATASET)):
+        yield NotUnderstood("duration")
+    # An LOCF analysis has the observed records too.
+    if "DTYPE" in bare and reading.kinds(Role.STATISTIC) and not reading.kinds(Role.NOUN):
+        derived = reading.condition_on("DTYPE")
+        if derived and derived.values:
+            yield NotUnderstood("derived", str(derived.values[0]))
 
 
 def _reasons(reading: Reading) -> Iterator[NotUnderstood]:
     """Those who left for a protocol violation are not all who had one."""
-    left = any(c.is_outcome and c.name not in ("DTHFL", "DTHDT") for c in reading.conditions)
+    left = any(c.is_outcome and c.name not in DEATHS for c in reading.conditions)
     for condition in reading.conditions:
-        is_plain = re.search("LOST TO|WITHDR|COMPLETED", condition.text.upper())
+        is_plain = re.search("LACK OF|LOST TO|WITHDR|COMPLETED", condition.text.upper())
         if condition.name in REASONS and not (condition.explicit or left or is_plain):
             yield NotUnderstood(
                 "cause", str(condition.values[0] if condition.values else "").lower()

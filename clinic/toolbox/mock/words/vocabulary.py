@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from clinic.datasets.column import zip_columns
-from clinic.datasets.dataset import Dataset
 from clinic.datasets.values import Value, VarType, show
+from clinic.errors import ClinicError
+from clinic.expr import compile_expression
 from clinic.qc.rules.standard import standard_variable
-from clinic.toolbox.mock.phrasebook import Phrases
-from clinic.toolbox.mock.terms import (
+from clinic.toolbox.mock.words.phrasebook import Phrases
+from clinic.toolbox.mock.words.terms import (
     PARAMETERS,
     REASONS,
     TOPICS,
@@ -26,6 +28,7 @@ MAX_VALUES = 20_000
 _USUAL = (*PARAMETERS, "AVISIT", "ATPT", *TOPICS, "ASEV", "AESEV", "AEOUT", "ANRIND", "EOSSTT")
 # Their values say nothing without the variable's name: ADAE, DAYS, 701.
 _NEVER_BARE = r"SRC\w+|STUDYID|DOMAIN|\w*U|B(NRIND|ASETYPE|TOXGR\w*)|\w+DTC"
+_COMPLETED_WEEK = "completed week #|complete week #|finished week #|week # completer|完成 week #"
 _FLAG_LETTERS = {"Y": ("yes", "true", "是"), "N": ("no", "false", "否")}
 _RANGE_LETTERS = {"H": ("high",), "L": ("low",), "N": ("normal",)}
 
@@ -79,26 +82,52 @@ class Vocabulary:
         """A parameter is always put as its code, so that two can be told apart and listed."""
         code = self.field("PARAMCD")
         if field.name == "PARAM" and code and not explicit:
-            names, codes = self.dataset.columns(["PARAM", "PARAMCD"])
-            pairs = zip_columns([names, codes]).values
-            return Condition.among(code, tuple(c for name, c in pairs if name in values))
+            codes = (code for code, name in self.parameter_names.items() if name in values)
+            return Condition.among(code, tuple(codes))
         return Condition.among(field, tuple(values), explicit)
 
     def concept(self, alternatives: str) -> Field | Condition | None:
         """The first of a concept's meanings that this dataset can express."""
         for meaning in alternatives.split("; "):
             name, _, listed = meaning.partition("=")
-            if (field := self.field(name.lstrip("!~"))) is None:
-                continue
-            if not listed:
-                return Condition(f"not missing({field.name})", (field,)) if "!" in name else field
-            if "~" in name and len(self.distinct(field)) > 2:
-                continue
-            wanted = listed.split(",")
-            values = [v for v in self.distinct(field) if show(v).strip().upper() in wanted]
-            if values or field.is_flag:
-                return Condition.among(field, tuple(values) or ("Y",))
+            if meaning.startswith("("):
+                found: Field | Condition | None = self.expression(meaning[1:-1])
+            elif (field := self.field(name)) and listed:
+                found = self._with_values(field, listed)
+            else:
+                found = field
+            if found:
+                return found
         return None
+
+    def expression(self, text: str) -> Condition | None:
+        """A filter in the expression language, if it is one for this dataset."""
+        try:
+            names = compile_expression(text, self.dataset, self.adsl).require_condition().variables
+        except ClinicError:
+            return None
+        fields = tuple(filter(None, (self.field(name.removeprefix("ADSL.")) for name in names)))
+        return Condition(text, fields) if fields else None
+
+    def _with_values(self, field: Field, listed: str) -> Condition | None:
+        wanted, _, contrary = listed.partition(" else ")
+        if field.is_flag:
+            return Condition.among(field, (wanted,))
+
+        def matching(patterns: str) -> list[Value]:
+            texts = {value: show(value).strip().upper() for value in self.distinct(field)}
+            return [v for v in texts if any(fnmatchcase(texts[v], p) for p in patterns.split(","))]
+
+        values = matching(wanted)
+        if contrary and len(values + matching(contrary)) < len(self.distinct(field)):
+            return None
+        return Condition.among(field, tuple(values)) if values else None
+
+    @cached_property
+    def parameter_names(self) -> dict[Value, Value]:
+        if not ("PARAMCD" in self.dataset and "PARAM" in self.dataset):
+            return {}
+        return {p[0]: p[1] for p in zip_columns(self.dataset.columns(["PARAMCD", "PARAM"])).values}
 
     @cached_property
     def labels(self) -> Phrases[Field]:
@@ -106,7 +135,9 @@ class Vocabulary:
         # The dataset's own variables come first, and so win where ADSL has the same label.
         for name in dict.fromkeys([*self.dataset.names, *self._homes]):
             field, standard = self.field(name), standard_variable(name)
-            assert field is not None
+            # Where weight is a parameter, `baseline weight` is its baseline record.
+            if field is None or name.removesuffix("BL") in self.parameter_names:
+                continue
             for label in (field.label, standard and standard.label):
                 for text in _label_wordings(label or ""):
                     if not field.is_flag or "Flag" in text:
@@ -124,12 +155,7 @@ class Vocabulary:
             ):
                 populations.add(said, Condition.among(field, ("Y",)))
             if field.is_flag and (week := re.fullmatch(r"COMP(\d+)FL", field.name)):
-                for form in (
-                    "completed week #",
-                    "complete week #",
-                    "week # completer",
-                    "完成 week #",
-                ):
+                for form in _COMPLETED_WEEK.split("|"):
                     populations.add(form.replace("#", week[1]), Condition.among(field, ("Y",)))
         return populations
 
@@ -161,10 +187,6 @@ class Vocabulary:
         return self.equals(field, [value for owner, value in meanings if owner == field])
 
 
-def is_occurrences(dataset: Dataset) -> bool:
-    return any(name in dataset for name in TOPICS)
-
-
 def _may_be_bare(field: Field) -> bool:
     is_text = field.variable.type is VarType.CHAR
     return is_text and not field.is_flag and not re.fullmatch(_NEVER_BARE, field.name)
@@ -185,11 +207,18 @@ def _wordings(name: str, text: str) -> Iterator[str]:
         yield text.replace(",", " ")
     if name.endswith("OUT"):
         yield from text.split("/")
-    if name == "PARAM":
-        yield re.sub(r"\s*\([^()]*\)\s*$", "", text)
+    # The short name of `Mean Total Score (Weeks 4 to 24)` would take a question's own `mean`.
+    if name == "PARAM" and not text.lower().startswith("mean "):
+        yield (plain := re.sub(r"\s*\([^()]*\)", "", text))
+        yield re.sub(r"(?i)\s+(sub)?score$", "", plain)
+    if name in ("AEBODSYS", "AESOC"):
+        # `Skin and subcutaneous tissue disorders` is also `skin` and `skin disorders`.
+        organ = re.split(r"(?i),| and | disorders", text)[0]
+        yield from (organ, f"{organ} disorders", f"{organ} related")
     if re.fullmatch(TREATMENTS, name):
         # `Xanomeline High Dose` is also `high dose`, `xanomeline high` and `xanomeline`.
         words = text.split()
+        yield from (f"{word} {noun}" for word in words[-2:-1] for noun in ("arm", "group"))
         for start in range(len(words)):
             for end in range(start + 1, len(words) + 1):
                 if end - start > 1 or (start == 0 and len(words[0]) > 4):

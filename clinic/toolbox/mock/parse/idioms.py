@@ -1,0 +1,233 @@
+"""Words whose meaning depends on their neighbours."""
+
+import re
+from dataclasses import replace
+
+from clinic.toolbox.mock.words.terms import (
+    CHANGES,
+    DEATHS,
+    PARAMETERS,
+    REASONS,
+    TREATMENTS,
+    VISITS,
+    Condition,
+    Field,
+    NotUnderstood,
+    Role,
+    Term,
+    Word,
+    is_word,
+    neighbour,
+    of_record,
+    text_of,
+)
+from clinic.toolbox.mock.words.vocabulary import Vocabulary
+
+
+def resolved(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
+    terms = _in_adsl(_different(_paddings(terms)), vocabulary)
+    terms = _presences(_baselines(terms, vocabulary), vocabulary)
+    return _both(_why(_absorbed(terms), vocabulary))
+
+
+def _paddings(terms: list[Term]) -> list[Term]:
+    """`ALT values` is ALT, but `how many values` are records and `values of RACE` its levels."""
+    fields = [term for term in terms if isinstance(term, Field)]
+    is_plain = not any(isinstance(t, Condition) or is_word(t, Role.PRESENCE) for t in terms)
+    of_levels = is_plain and len(fields) == 1 and not fields[0].is_number
+    result: list[Term] = []
+    for at, term in enumerate(terms):
+        last, following = neighbour(terms, at - 1), neighbour(terms, at + 1)
+        if not is_word(term, Role.PADDING):
+            result.append(term)
+        elif of_levels and is_word(term, Role.PADDING, "value", "level") and last != fields[0]:
+            result.append(Word(Role.ASK, "levels", text_of(term)))
+        elif is_word(last, Role.ASK, "count", "list", "percent") and not _is_noun(following):
+            if not is_word(term, Role.PADDING, "value"):
+                raise NotUnderstood("placed", text_of(term))
+            result.append(Word(Role.NOUN, "records", text_of(term)))
+    return result
+
+
+def _is_noun(term: Term | None) -> bool:
+    return isinstance(term, Field | Condition) or is_word(term, Role.NOUN)
+
+
+def _different(terms: list[Term]) -> list[Term]:
+    """`mean age in the different arms` is by arm, and `how many different arms` counts them."""
+    measures = any(is_word(t, Role.STATISTIC) or is_word(t, Role.ASK, "percent") for t in terms)
+    counts = any(is_word(t, Role.ASK, "count") for t in terms) and any(map(_is_counted, terms))
+    return [
+        Word(Role.BY, text=text_of(term))
+        if text_of(term).lower() in ("different", "不同", "不同的")
+        and (measures or counts)
+        and isinstance(neighbour(terms, at + 1), Field)
+        and not is_word(neighbour(terms, at - 1), Role.ASK, "count")
+        and not any(map(_is_counted, terms[:at] if not text_of(term).isascii() else ()))
+        else term
+        for at, term in enumerate(terms)
+    ]
+
+
+def _is_counted(term: Term) -> bool:
+    return is_word(term, Role.NOUN) or is_word(term, Role.DOMAIN)
+
+
+def _in_adsl(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
+    """Said of another dataset's subjects, `in ADSL` is a condition."""
+    subject = vocabulary.field("USUBJID")
+    places = [at for at, term in enumerate(terms) if is_word(term, Role.DATASET)]
+    if subject is None or vocabulary.name == "adsl" or len(places) < 2:
+        return terms
+    if not is_word(terms[places[-1]], Role.DATASET, "adsl"):
+        return terms
+    known = Condition("not missing(ADSL.USUBJID)", (_renamed(subject, "ADSL.USUBJID"),), (), True)
+    return [known if at == places[-1] else term for at, term in enumerate(terms)]
+
+
+def _renamed(field: Field, name: str) -> Field:
+    return replace(field, variable=replace(field.variable, name=name), twin=None)
+
+
+def _baselines(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
+    """`baseline` picks records where there are baseline records, and is else said of ADSL."""
+    named = [f for t in terms for f in (t.fields if isinstance(t, Condition) else [t])]
+    fields = [f for f in named if isinstance(f, Field)]
+    record = vocabulary.concept("ABLFL=Y; AVISIT=BASELINE")
+    visit = vocabulary.concept("AVISIT=BASELINE")
+    result: list[Term] = []
+    for at, term in enumerate(terms):
+        following = neighbour(terms, at + 1)
+        if is_word(term, Role.SINCE) and any(f.name in CHANGES for f in fields):
+            continue
+        if not is_word(term, Role.BASELINE):
+            result.append(term)
+        elif _is_baseline(following) or (record is None and any(map(_is_baseline, fields))):
+            continue
+        elif isinstance(record, Condition):
+            result.append(replace(record, as_visit=visit if isinstance(visit, Condition) else None))
+        else:
+            raise NotUnderstood("absent", text_of(term), weight=1)
+    return result
+
+
+def _is_baseline(term: Term | None) -> bool:
+    subject = term.fields[0] if isinstance(term, Condition) else term
+    if not isinstance(subject, Field):
+        return False
+    known = re.fullmatch(r"\w+BL(GR\d)?|AGE\w*|SEX|RACE|MMSETOT|BASE", subject.name)
+    return bool(known) or (subject.label.startswith("Baseline ") and subject.name != "ABLFL")
+
+
+def _presences(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
+    """`missing BMI`, `no end date`, and a flag that stands alone for its `Y`."""
+    result: list[Term] = []
+    for term in terms:
+        last = neighbour(result, len(result) - 1)
+        if isinstance(term, Field) and isinstance(last, Word):
+            if last.role is Role.WITHOUT and term.is_flag:
+                term = Condition.among(term, ("Y",)).negated()
+                result.pop()
+            elif last.role in (Role.PRESENCE, Role.WITHOUT):
+                term = Condition.presence(term, last.kind or "missing")
+                result.pop()
+            elif kind := _carried_presence(result):
+                term = Condition.presence(term, kind)
+            elif term.is_flag and _is_predicate(result):
+                term = Condition.among(term, ("Y",), explicit=True)
+        result.append(term)
+    return _loose_presence(result, vocabulary)
+
+
+def _carried_presence(before: list[Term]) -> str:
+    """`missing height or weight`, `non-missing height and weight`."""
+    earlier = neighbour(before, len(before) - 2)
+    text = earlier.text if isinstance(earlier, Condition) and earlier.explicit else ""
+    if text.startswith("missing(") and is_word(before[-1], Role.JOIN, "or"):
+        return "missing"
+    is_and = is_word(before[-1], Role.JOIN, "and")
+    return "present" if text.startswith("not missing(") and is_and else ""
+
+
+def _loose_presence(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
+    """A `missing` that stands apart is said of the only variable, or of the parameter's value."""
+    loose = [term for term in terms if isinstance(term, Word) and term.role is Role.PRESENCE]
+    fields = [t for at, t in enumerate(terms) if isinstance(t, Field) and not is_by(terms, at)]
+    names = {term.name for term in terms if isinstance(term, Condition)}
+    is_implied = not fields and bool(names & {*PARAMETERS})
+    fields = list(filter(None, [vocabulary.field("AVAL")])) if is_implied else fields
+    if len(loose) != 1 or len(fields) != 1:
+        return terms
+    of_people = any(is_word(term, Role.NOUN, "subjects") for term in terms)
+    # A subject who missed the visit has no record there in which the value could be missing.
+    lacks = is_implied and of_people and loose[0].kind == "missing" and names & {*VISITS, "ABLFL"}
+    condition = Condition.presence(fields[0], "present" if lacks else loose[0].kind)
+    result = [condition if term is loose[0] else term for term in terms if term is not fields[0]]
+    if lacks:
+        first = next(at for at, term in enumerate(result) if of_record(term))
+        result.insert(first, Word(Role.WITHOUT, text=loose[0].text))
+    return result
+
+
+def _is_predicate(before: list[Term]) -> bool:
+    """Whether what comes next is said of subjects or records: `subjects with`, `subjects in`."""
+    nouns = [at for at, t in enumerate(before) if is_word(t, Role.NOUN) or is_word(t, Role.DOMAIN)]
+    links = (Role.VERB, Role.SCOPE, Role.NOT)
+    return bool(nouns) and all(
+        isinstance(t, Word) and t.role in links for t in before[nouns[-1] + 1 :]
+    )
+
+
+def is_by(terms: list[Term], at: int) -> bool:
+    while isinstance(last := neighbour(terms, at - 1), Field) or is_word(last, Role.JOIN):
+        at -= 1
+    return is_word(last, Role.BY)
+
+
+def _absorbed(terms: list[Term]) -> list[Term]:
+    """The `arm` of `placebo arm`, and of `randomized to each arm`, says nothing more."""
+    result: list[Term] = []
+    for term in terms:
+        last, earlier = neighbour(result, len(result) - 1), neighbour(result, len(result) - 2)
+        if isinstance(term, Field) and isinstance(last, Condition) and last.values:
+            if term.name == last.name or {term.name, last.name} <= {"PARAM", "PARAMCD"}:
+                continue
+            if _is_treatment(term) and _is_treatment(last):
+                # Only `placebo actual arm` says which of the treatment variables is meant.
+                result[-1] = last if last.explicit else Condition.among(term, last.values)
+                continue
+        repeats = _is_treatment(earlier) and _is_treatment(term) and not text_of(term).isupper()
+        if repeats and isinstance(earlier, Field) and last and is_word(last, Role.BY):
+            result[-2:] = [last, earlier]
+        else:
+            result.append(term)
+    return result
+
+
+def _is_treatment(term: Term | None) -> bool:
+    return isinstance(term, Field | Condition) and bool(re.fullmatch(TREATMENTS, term.name))
+
+
+def _why(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
+    """Of those who left the study, `why` asks for the reason."""
+    left = any(isinstance(t, Condition) and t.is_outcome and t.name not in DEATHS for t in terms)
+    reason = vocabulary.first(*REASONS) if left else None
+    return [reason if reason and is_word(term, Role.ASK, "why") else term for term in terms]
+
+
+def _both(terms: list[Term]) -> list[Term]:
+    """`both` makes the next `and` narrow one count. With none to follow, it is itself `and`."""
+    result, is_open = list[Term](), False
+    for at, term in enumerate(terms):
+        if is_word(term, Role.BOTH):
+            is_open = any(is_word(later, Role.JOIN, "and") for later in terms[at:])
+            if not is_open and text_of(term).isascii():
+                raise NotUnderstood("placed", text_of(term))
+            if not is_open:
+                result.append(Word(Role.JOIN, "and", "both"))
+        elif is_open and is_word(term, Role.JOIN, "and"):
+            result.append(Word(Role.JOIN, "and", "both"))
+            is_open = False
+        else:
+            result.append(term)
+    return result

@@ -1,0 +1,1 @@
+"""What single words and phrases mean: the fixed language, and that of the study."""
