@@ -7,10 +7,8 @@ from dataclasses import replace
 from itertools import groupby
 
 from clinic.qc.findings import listed
-from clinic.qc.rules.catalogue import editions, find_rule
 from clinic.qc.rules.result import CheckResult, Reason
 from clinic.records import to_plain
-from clinic.report.rules import other_versions
 from clinic.report.text import grid, visible
 from clinic.results import Finding, Json, Severity, counted
 
@@ -77,7 +75,7 @@ def _without_repeats(findings: Iterable[Finding]) -> Iterator[Finding]:
     for finding in findings:
         count = f" on {counted(finding.n_rows, 'row')}" * bool(finding.n_rows)
         words = finding.message.replace(count, "").replace(finding.dataset, "")
-        subjects = [example.keys.get("USUBJID") for example in finding.examples[:1]]
+        subjects = [{**e.keys, **e.values}.get("USUBJID") for e in finding.examples[:1]]
         first = told.setdefault((finding.rule, words, *subjects), finding.dataset)
         if first == finding.dataset or not finding.variables or None in subjects:
             yield finding
@@ -111,6 +109,10 @@ def _rules(result: CheckResult) -> Iterator[str]:
     reasons = result.not_applicable.items()
     yield from grid(((f"{len(ids):,}", f"not applicable: {why}") for why, ids in reasons), {0}, 2)
     if not result.passed and not result.failed:
+        # Loading the catalogue is slow, and a stored result is shown without it.
+        from clinic.qc.rules.catalogue import editions, find_rule
+        from clinic.report.rules import other_versions
+
         for rule in map(find_rule, result.not_applicable.get(Reason.VERSION, ())):
             others = f" Under other versions it is {other_versions(rule)}." * bool(editions(rule))
             yield f"{rule.id} is for --adamig {', '.join(rule.adamig)}.{others}"

@@ -27,7 +27,7 @@ def test_text_shows_the_rows_what_was_assumed_and_what_did_not_apply(cli, adsl):
     words = " ".join(cli("check", adsl).out.split())
     assert "SAFFL is 'y' on 1 row" in words and "Pinnacle 21: AD0005" in words
     assert "row USUBJID SAFFL 2 S2 y" in words
-    assert "ADSL 2 ADSL the data 1.3 the default" in words
+    assert "ADSL 2 ADSL the data 1.3 clinic's default" in words
     assert "not applicable: SDTM was not given" in words and "FAIL: " in words
 
 
@@ -84,3 +84,19 @@ def test_rules_lists_searches_and_explains(cli):
     explained = " ".join(cli("rules", "AD0092").out.split())
     assert "only one value of TRTPN" in explained and "Other versions AD0721 (1.1-1.3)" in explained
     assert "No rule mentions" in cli("rules", "zebra").out
+    assert cli("rules", "92").out == cli("rules", "AD0092").out
+
+
+def test_a_rule_of_another_version_names_its_edition(cli, adsl):
+    outcome = cli("check", adsl, "--rule", "AD0018")
+    assert outcome.code == 3 and "AD0018 is for --adamig 1.0" in outcome.out
+    assert "AD0709 (1.2-1.3)" in outcome.out
+
+
+def test_a_fault_that_datasets_share_is_told_in_full_once(cli, adsl, tmp_path):
+    for name in ("ADAE", "ADLB"):
+        write_xpt(table(name, USUBJID=["S1", "S9"]), tmp_path / f"{name}.xpt")
+    text = cli("check", tmp_path, "--rule", "AD0256").out
+    assert text.count("is not in ADSL") == 1 and "As in ADAE, for USUBJID on 1 row" in text
+    findings = cli("check", tmp_path, "--rule", "AD0256", "--json").json["findings"]
+    assert ["'S9'" in finding["message"] for finding in findings] == [True, True]

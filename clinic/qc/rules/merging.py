@@ -1,7 +1,7 @@
 """One underlying fault reads as one finding, with the other rules that it breaks beside it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,11 +10,12 @@ from clinic.datasets.dataset import Dataset
 from clinic.qc.findings import MAX_EXAMPLES, listed, make_finding
 from clinic.qc.rules.catalogue import Rule
 from clinic.qc.rules.scope import Fault
-from clinic.results import MAX_LISTED_ROWS, Finding, Severity, digest_of
+from clinic.results import MAX_LISTED_ROWS, Finding, Severity, counted, digest_of
 
 _MAX_SENTENCES = 4
 _MAX_NAMES = 15
 _MANY = 3
+_DATA_TYPE = "SP0013"
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +91,7 @@ def by_cause(breaches: Iterable[Breach]) -> list[Finding]:
     n_alike = Counter(breach.plural for breach in merged)
     plurals = [plural for plural, n in n_alike.items() if plural and n >= _MANY]
     return [
-        *(breach.finding for breach in merged if not breach.topic),
+        *_folded([breach for breach in merged if not breach.topic]),
         *by_rule(breach for breach in merged if breach.topic and breach.plural not in plurals),
         *(_in_plural([b for b in merged if b.plural == plural]) for plural in plurals),
     ]
@@ -121,6 +122,20 @@ def _with_related(cause: Sequence[Breach]) -> Finding:
         related=tuple(sorted(rules - {head.rule})),
         digest=digest_of(sorted(finding.digest for finding in (head, *others))),
     )
+
+
+def _folded(breaches: Sequence[Breach]) -> Iterator[Finding]:
+    """Several variables whose values do not fit the spec's data type are one job to mend."""
+    alike: defaultdict[object, list[Breach]] = defaultdict(list)
+    for breach in breaches:
+        finding = breach.finding
+        words = finding.message.partition(" ")[2].partition(" on ")[0]
+        alike[words if finding.rule == _DATA_TYPE else breach].append(breach)
+    for group in alike.values():
+        head, *others = (breach.finding for breach in group)
+        rest = listed(f"{f.variables[0]} ({counted(f.n_rows, 'row')})" for f in others)
+        message = f"{head.message} Likewise {rest}."
+        yield replace(_joined(group), message=message, examples=head.examples) if others else head
 
 
 def _in_plural(breaches: Sequence[Breach]) -> Finding:

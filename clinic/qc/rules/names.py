@@ -33,6 +33,9 @@ def bind(template: str, name: str) -> Binding | None:
     """What the template's placeholders stand for in this name, or None where it does not fit."""
     if not is_template(template):
         return {} if name == template else None
+    start, end = _ends(template)
+    if not (name.startswith(start) and name.endswith(end)):
+        return None
     placeholders, pattern = _compiled(template)
     match = pattern.fullmatch(name)
     return None if match is None else dict(zip(placeholders, match.groups(), strict=True))
@@ -51,6 +54,13 @@ def names_in(text: str) -> list[str]:
 def rename(text: str, names: Mapping[str, str]) -> str:
     """An expression or a sentence with other names in it."""
     return _NAME.sub(lambda found: names.get(found[0], found[0]), text)
+
+
+@cache
+def _ends(template: str) -> tuple[str, str]:
+    """Most templates are ruled out by these, and their pattern is never compiled."""
+    parts = _PLACEHOLDER.split(template)
+    return parts[0], parts[-1]
 
 
 @cache

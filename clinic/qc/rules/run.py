@@ -8,7 +8,6 @@ from pathlib import Path
 
 from clinic.config import Config
 from clinic.datasets.dataset import Dataset
-from clinic.datasets.values import VarType
 from clinic.errors import ClinicError, nearest, unknown_name
 from clinic.expr import parse
 from clinic.files import StrPath
@@ -17,7 +16,6 @@ from clinic.qc.rules.families.delegated import IsAdam, Own
 from clinic.qc.rules.merging import Breach, by_cause, by_rule
 from clinic.qc.rules.result import Checked, CheckResult, NotRun, Reason, merge
 from clinic.qc.rules.scope import NotApplicableError, Outcomes, Scope
-from clinic.qc.rules.standard import standard_variable
 from clinic.qc.rules.study import Data, Study
 from clinic.results import Severity
 
@@ -79,11 +77,8 @@ def check_dataset(study: Study, name: str) -> CheckResult:
     """Every rule but those of the whole study, on one dataset."""
     dataset = study.open(name.upper())
     assumed = study.assumptions(dataset)
-    # One pass over the file serves most rules. A fault in its text is bad input, not a rule's.
-    dataset.columns(
-        v.key for v in dataset.variables if v.type is VarType.CHAR or standard_variable(v.key)
-    )
     scope, tally = Scope(study, dataset), _Tally(study, dataset)
+    scope.load()
     is_stray = study.is_stray(dataset)
     for rule in _chosen(study):
         severity = rule.severity_under(assumed.adamig)

@@ -1,22 +1,27 @@
 """What a rule sees of one dataset, and what it gives back."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 from clinic.datasets.column import Column, Mask, group_ids, rows_of, zip_columns
 from clinic.datasets.dataset import Dataset
-from clinic.datasets.values import Value, is_missing
+from clinic.datasets.values import Special, Value, VarType
 from clinic.errors import ClinicError
 from clinic.expr import Expression, compile_expression
 from clinic.qc.findings import Shown, listed, quoted
 from clinic.qc.rules.masks import changes, inverse, repeated
 from clinic.qc.rules.names import Binding, bind, fill, is_template, names_in, rename
+from clinic.qc.rules.numbers import numbers_of
 from clinic.qc.rules.result import Reason
+from clinic.qc.rules.standard import standard_variable
 from clinic.qc.rules.study import Study
 from clinic.qc.rules.suffixes import means_suffix
 from clinic.results import Finding, counted
+
+_MISSING = frozenset({None, *Special})
 
 
 class NotApplicableError(Exception):
@@ -69,7 +74,19 @@ class Scope:
         # Neighbouring rules look at the same variables.
         self.groups = lru_cache(maxsize=4)(self._groups)
         self.filled = lru_cache(maxsize=16)(self._filled)
+        self.numbers = lru_cache(maxsize=3)(numbers_of)
         self.repeated = lru_cache(maxsize=2)(self._repeated)
+
+    def load(self) -> None:
+        """One pass over the file serves most rules. Bad text in it is bad input, not a rule's."""
+        shared: set[str] = set()
+        with suppress(NotApplicableError, ClinicError):
+            shared = set(self.adsl.names)
+        self.dataset.columns(
+            v.key
+            for v in self.dataset.variables
+            if v.type is VarType.CHAR or v.key in shared or standard_variable(v.key)
+        )
 
     def matches(self, template: str) -> list[tuple[str, Binding]]:
         """The variables that a template stands for, less those that fit it by accident."""
@@ -159,7 +176,7 @@ class Scope:
         """The rows that have a value: none, where the variable is not there."""
         if name not in self.dataset:
             return bytes(self.dataset.n_rows)
-        return inverse(self.dataset.column(name).mask(is_missing))
+        return inverse(self.dataset.column(name).mask(_MISSING.__contains__))
 
     def _repeated(self, *names: str) -> Sequence[int]:
         return repeated(self.dataset.columns(names), range(self.dataset.n_rows))
@@ -181,7 +198,7 @@ class Scope:
     def _groups(self, *names: str) -> Column[int]:
         if not names:
             return Column.constant(0, self.dataset.n_rows)
-        ids = group_ids(self.dataset.columns(names))
+        ids = group_ids(self.dataset.columns(names)) if names[1:] else self.dataset.column(*names)
         return Column(range(len(ids.values)), ids.codes)
 
     def _reaches_adsl(self) -> bool:
@@ -197,10 +214,12 @@ class Join:
         self.source = source
         first_row: dict[tuple[Value, ...], int] = {}
         for row, key in enumerate(zip(*source.columns(keys), strict=True)):
-            if not any(map(is_missing, key)):
+            if _MISSING.isdisjoint(key):
                 first_row.setdefault(key, row)
+        first, *others = dataset.columns(keys)
+        own = zip_columns([first, *others]) if others else first.recode(list(zip(first.values)))
         #: The row of the source for each row of the dataset.
-        self.rows = zip_columns(dataset.columns(keys)).map(first_row.get)
+        self.rows = own.map(first_row.get)
         #: The rows that have a partner in the source.
         self.found = self.rows.mask(lambda row: row is not None)
 

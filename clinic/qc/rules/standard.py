@@ -29,18 +29,19 @@ def standard_variable(name: str) -> Variable | None:
 def definitions(name: str) -> tuple[tuple[str, Variable], ...]:
     """Each template that an upper-case name fits, with the variable that it then defines."""
     found = []
-    for template in standard_variables():
-        if not name.startswith(_stem(template.name)):
-            continue
+    # CMDECOD has a definition of its own, which outranks that of --DECOD.
+    for template in (*_by_initial().get(name[:1], ()), *_by_initial()["-"]):
         binding = bind(template.name, name)
         if binding is not None and binding.get("--", "AE") in _DOMAINS:
             words = re.split(r"(\W)", template.label or "")
             label = "".join(binding.get(word, word) for word in words)
             found.append((template.name, Variable(name, template.type, label)))
-    # CMDECOD has a definition of its own, which outranks that of --DECOD.
-    return tuple(sorted(found, key=lambda pair: pair[0].startswith("--")))
+    return tuple(found)
 
 
 @cache
-def _stem(template: str) -> str:
-    return re.split("[^A-Z0-9]", template)[0]
+def _by_initial() -> dict[str, list[Variable]]:
+    initials: dict[str, list[Variable]] = {}
+    for template in standard_variables():
+        initials.setdefault(template.name[0], []).append(template)
+    return initials

@@ -92,7 +92,7 @@ def inferred_version(dataset: Dataset) -> tuple[str, str]:
     """The newest version that the dataset's variables allow, and the grounds."""
     if "PARAMTYP" in dataset:
         return "1.1", "PARAMTYP, which 1.2 dropped"
-    return VERSIONS[-1], "the default"
+    return VERSIONS[-1], "clinic's default"
 
 
 def _is_sdtm(dataset: Dataset) -> bool:

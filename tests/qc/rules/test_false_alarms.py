@@ -75,6 +75,12 @@ def test_a_shift_may_rest_on_any_pair():
     )
 
 
+def test_a_row_outside_any_period_is_not_held_to_a_periods_dates():
+    adsl = table("ADSL", AP01SDT=5, AP02SDT=9)
+    adlb = table("ADLB", APERIOD=[1, 2, None, 2], APERSDT=[5, 9, 1, 5])
+    assert rows("AD0592", adsl, adlb) == [4]
+
+
 def test_times_are_compared_only_within_a_day():
     adlb = table("ADLB", PARAMCD="A", XSTM=80000, XETM=100, XSDT=1, XEDT=[2, 1])
     assert rows("AD0793", adlb) == [2]

@@ -71,3 +71,12 @@ def test_labels_that_were_never_applied_are_one_finding():
     (finding,) = about(check(adlb), "AVAL")
     assert finding.message == "ADT, PARAMCD and AVAL have no label."
     assert (finding.rule, finding.related) == ("AD0503", ("AD0709",))
+
+
+def test_a_mistyped_parameter_explains_its_lost_baseline():
+    codes = ["ALT", "ALT", "ATL"]
+    adlb = table(
+        "ADLB", PARAMCD=codes, PARAM="ALT", AVAL=[1, 2, 3], BASE=1, ABLFL=["Y", None, None]
+    )
+    (finding,) = about(check(adlb), "BASE")
+    assert (finding.rule, finding.related) == ("AD0739", ("AD0127",))

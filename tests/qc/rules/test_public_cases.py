@@ -106,3 +106,14 @@ def test_the_sas_pilot_raises_no_known_false_alarm(shared, adamig):
     assert "TRTEMFL" in named
     assert not named & {"VISNUMEN", "DISONSDT", "TRTSDT", "TRTEDT", "TRTA", "ASTDY", "AVAL"}
     assert not result.not_run
+
+
+def test_the_pilots_fractions_are_one_finding_for_each_dataset(pilot):
+    found = [f for f in pilot.findings if (f.rule, f.dataset) == ("SP0013", "ADADAS")]
+    assert [finding.variables for finding in found] == [("PCHG", "AVAL", "CHG", "BASE")]
+
+
+def test_what_both_specs_find_is_said_once(shared):
+    folder = shared / "data" / "pilot-r"
+    (finding,) = check(folder, spec=folder / "adam-pilot-3.xlsx", rules="SP0001").findings
+    assert finding.message.count("ADADAS") == 1 and "adam-pilot-3.xlsx" in finding.message

@@ -92,7 +92,7 @@ def test_settings_outrank_the_define_which_outranks_the_data(tmp_path):
         (found,) = check(tmp_path / "adx.xpt", rules="AD0088", **options).datasets
         return found.structures, found.adamig, found.adamig_from
 
-    assert assumed() == (("BDS", "TTE"), "1.3", "the default")
+    assert assumed() == (("BDS", "TTE"), "1.3", "clinic's default")
     (tmp_path / "define.xml").write_text(DEFINE.format("ADX", "ADAM OTHER"), encoding="utf-8")
     assert assumed() == (("OTHER",), "1.1", "define.xml")
     assert assumed(adamig="1.0", structures={"adx": "nca"}) == (
@@ -235,3 +235,28 @@ def test_a_users_rule_with_text_in_the_wrong_case_is_no_pass(sound):
 def test_a_users_rule_for_another_dataset_does_not_stop_a_lone_one(sound):
     result = check(sound["adsl"], config=own("AVAL < 0", "ADEG"))
     assert "MY01" in result.not_applicable[Reason.NO_DATASET]
+
+
+def test_a_users_rule_with_a_mistyped_value_is_no_pass(sound):
+    result = check(sound["adae"], config=own("AESEV = 'MODERAT'"))
+    assert result.verdict == "incomplete" and "Write 'MODERATE'" in result.not_run[0].reason
+
+
+def test_skipping_a_rule_by_its_old_number_skips_each_edition():
+    config = Config(check=CheckSettings(skip=("AD0092",)))
+    adlb = table("ADLB", PARAMCD="A", TRTP="X", TRTPN=[1, 2])
+    assert "AD0721" in check(adlb).failed and "AD0721" not in check(adlb, config=config).failed
+
+
+@pytest.mark.parametrize("name", ["adsl_final", "ABC adsl (2)", "subjects"])
+def test_a_csv_with_a_working_title_serves_as_adsl(folder, name):
+    (folder / "adsl.csv").rename(folder / f"{name}.csv")
+    result = check(folder)
+    assert result.findings == () and {"AD0001", "AD0256", "AD0591"} <= set(result.passed)
+
+
+def test_a_file_that_is_no_adam_is_named_and_left_out(folder):
+    (folder / "codes.csv").write_text("code,decode\n1,Mild\n", encoding="utf-8")
+    assert [(f.dataset, f.rule) for f in check(folder).findings] == [("CODES", "CL0025")]
+    assert "AD0089" in check(folder, structures={"CODES": "OTHER"}).failed
+    assert "AD0089" in check(folder / "codes.csv").failed

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from operator import ne
 
 from clinic.datasets.column import Column, Mask, rows_of
 from clinic.datasets.values import Value, is_missing
 from clinic.qc.findings import Shown, listed
 from clinic.qc.rules.families.groups import crowded, key_names, neighbours, spread
-from clinic.qc.rules.masks import either, every, inverse, where
+from clinic.qc.rules.masks import either, every, inverse, mask_of
 from clinic.qc.rules.scope import Outcomes, Scope, on_rows
 
 
@@ -99,7 +100,9 @@ class FromBaseline(_Baseline):
             expected = groups.recode(baselines)
             clause = f"{name} is not the {source} of the baseline record"
             beside = {f"baseline {source}": Shown(expected)}
-            yield on_rows(where(_differ, own, expected), clause, [name], beside=beside)
+            unequal = rows_of(every(bytes(map(ne, own, expected)), scope.filled(name)))
+            rows = mask_of((row for row in unequal if _differ(own[row], expected[row])), len(own))
+            yield on_rows(rows, clause, [name], beside=beside)
 
 
 @dataclass(frozen=True)

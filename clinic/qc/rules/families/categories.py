@@ -1,14 +1,15 @@
-"""Categories such as `65-80` or `>=30`, against the values that they group."""
+"""Categories such as `65-80`, `>=30` or `HIGH`, against the values that they group."""
 
 import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from operator import ge, gt, le, lt
 from typing import NamedTuple
 
 from clinic.datasets.column import Column, Mask
-from clinic.datasets.values import Value, VarType, is_missing
-from clinic.qc.rules.masks import every, where
+from clinic.datasets.values import Value, VarType, is_missing, show
+from clinic.qc.rules.masks import among, either, every, where
 from clinic.qc.rules.names import fill
 from clinic.qc.rules.scope import Outcomes, Scope, on_rows
 
@@ -98,6 +99,32 @@ class Category:
                 ]
                 if names:
                     yield name, names
+
+
+@dataclass(frozen=True)
+class RangeIndicator:
+    variable: str
+    low: str
+    high: str
+
+    def statement(self) -> str:
+        return f"{self.variable} must agree with AVAL and the limits {self.low} and {self.high}."
+
+    def run(self, scope: Scope) -> Outcomes:
+        for name, *inputs in scope.resolve(self.variable, "AVAL", self.low, self.high):
+            indicators = scope.dataset.column(name).map(lambda value: show(value).upper())
+            is_low, is_high, is_normal = (
+                among(indicators, (word, word[0])) for word in ("LOW", "HIGH", "NORMAL")
+            )
+            value, low, high = map(scope.numbers, scope.dataset.columns(inputs))
+            outside = either(bytes(map(lt, value, low)), bytes(map(gt, value, high)))
+            rows = either(
+                every(is_low, bytes(map(ge, value, low))),
+                every(is_high, bytes(map(le, value, high))),
+                every(is_normal, outside),
+            )
+            clause = f"{name} contradicts AVAL and the limits {inputs[1]} and {inputs[2]}"
+            yield on_rows(rows, clause, [name, *inputs])
 
 
 def _range(category: Value) -> Range | None:

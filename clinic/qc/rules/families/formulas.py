@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import compress, repeat
-from operator import gt, sub
 from typing import NamedTuple
 
 from clinic.datasets.column import Column, Mask, zip_columns
@@ -16,6 +15,7 @@ from clinic.errors import ClinicError
 from clinic.expr import Expression
 from clinic.qc.findings import Shown, listed
 from clinic.qc.rules.masks import among, either, every
+from clinic.qc.rules.numbers import Numbers, apart, computed, numbers_of, shown_on
 from clinic.qc.rules.result import Reason
 from clinic.qc.rules.scope import Fault, NotApplicableError, Outcomes, Scope, on_rows
 
@@ -29,7 +29,7 @@ _IN_PROPORTION = "times that"
 
 class _Fit(NamedTuple):
     expression: Expression
-    expected: Column[Value]
+    expected: Numbers
     wrong: Mask
 
 
@@ -68,16 +68,17 @@ class Formula:
     def _check(
         self, scope: Scope, name: str, expressions: Iterable[Expression], rows: Mask
     ) -> Outcomes:
-        actual, parameters = _numeric(scope, name), scope.groups(*scope.keys("PARAMCD?"))
-        tolerances = cache(partial(self._tolerances, parameters, actual))
+        column, parameters = _numeric(scope, name), scope.groups(*scope.keys("PARAMCD?"))
+        actual = scope.numbers(column)
+        tolerances = cache(partial(self._tolerances, parameters, column))
         fits: list[_Fit] = []
         for expression in expressions:
-            expected = expression.column()
-            wrong = every(rows, _apart(actual, expected, repeat(_FLOAT_NOISE)))
+            expected = computed(expression, scope.numbers)
+            wrong = every(rows, apart(actual, expected, repeat(_FLOAT_NOISE)))
             if 1 in wrong:
-                wrong = every(rows, _apart(actual, expected, iter(tolerances())))
+                wrong = every(rows, apart(actual, expected, tolerances()))
             # A definition whose inputs are all missing fits no row, though it fails none.
-            if fits and not any(isinstance(value, float) for value in expected.values):
+            if fits and all(map(math.isnan, expected)):
                 continue
             if 1 not in wrong:
                 yield None
@@ -93,7 +94,7 @@ class Formula:
             masks = (best.wrong for best in judged if best and best.expression is fit.expression)
             yield _fault(scope, name, fit._replace(wrong=either(bytes(len(rows)), *masks)))
 
-    def _judge(self, actual: Column[Value], fits: Sequence[_Fit], rows: Mask) -> _Fit | None:
+    def _judge(self, actual: Numbers, fits: Sequence[_Fit], rows: Mask) -> _Fit | None:
         """The definition that these rows follow best, unless they follow one of their own."""
         narrowed = (fit._replace(wrong=every(fit.wrong, rows)) for fit in fits)
         best = min(narrowed, key=lambda fit: fit.wrong.count(1))
@@ -126,13 +127,14 @@ def _fault(scope: Scope, name: str, fit: _Fit) -> Fault | None:
     if 1 not in fit.wrong:
         return None
     inputs = [other for other in fit.expression.variables if other in scope.dataset]
-    short = fit.expected.map(lambda v: float(f"{v:.12g}") if isinstance(v, float) else v)
     return on_rows(
         fit.wrong,
         f"{name} is not {_plain(fit.expression.text)}",
         [name, *inputs],
-        _pattern(scope.dataset.column(name), fit.expected, fit.wrong),
-        beside={"expected": Shown(short, scope.dataset.variable(name).kind)},
+        _pattern(scope.numbers(scope.dataset.column(name)), fit.expected, fit.wrong),
+        beside={
+            "expected": Shown(shown_on(fit.expected, fit.wrong), scope.dataset.variable(name).kind)
+        },
     )
 
 
@@ -172,13 +174,16 @@ class StudyDay:
                 return None
             fits.append((right.count(1), origin, reference))
 
-        def against(reference: Column[Value]) -> tuple[Column[Value], Mask]:
-            expected = zip_columns([dates, reference]).map(lambda pair: _study_day(*pair))
-            return expected, _apart(days, expected, repeat(0.0))
+        actual = numbers_of(days)
+
+        def against(reference: Column[Value]) -> tuple[Numbers, Mask]:
+            pairs = zip_columns([dates, reference])
+            expected = numbers_of(pairs.map(lambda pair: _study_day(*pair)))
+            return expected, apart(actual, expected, repeat(0.0))
 
         _, origin, reference = max(fits, key=lambda fit: fit[0], default=(0, "", implied))
         expected, wrong = against(reference)
-        if not fits or _is_foreign(days, expected, wrong, rows):
+        if not fits or _is_foreign(actual, expected, wrong, rows):
             origin, reference = "the day 1 of the subject's other rows", _commonest(scope, implied)
             expected, wrong = against(reference)
         if 1 not in wrong:
@@ -187,8 +192,11 @@ class StudyDay:
             wrong,
             f"{name} does not follow from {date.variables[0]} and {origin}",
             [name, *date.variables],
-            _pattern(days, expected, wrong),
-            beside={"day 1": Shown(reference, Kind.DATE), "expected": Shown(expected)},
+            _pattern(actual, expected, wrong),
+            beside={
+                "day 1": Shown(reference, Kind.DATE),
+                "expected": Shown(shown_on(expected, wrong)),
+            },
         )
 
     def _references(self, scope: Scope) -> Iterator[tuple[str, Column[Value]]]:
@@ -245,10 +253,10 @@ def _commonest(scope: Scope, implied: Column[Value]) -> Column[Value]:
     return groups.recode(best)
 
 
-def _is_foreign(actual: Column[Value], expected: Column[Value], wrong: Mask, rows: Mask) -> bool:
+def _is_foreign(actual: Numbers, expected: Numbers, wrong: Mask, rows: Mask) -> bool:
     """Most rows differ, each in its own way or all by a unit: another definition, not a slip."""
-    n_checked = every(rows, expected.mask(lambda value: value is not None)).count(1)
-    if wrong.count(1) <= max(n_checked / 2, 2):
+    n_wrong = wrong.count(1)
+    if n_wrong <= 2 or n_wrong <= sum(map(math.isfinite, compress(expected, rows))) / 2:
         return False
     pattern = _pattern(actual, expected, wrong)
     return not pattern or pattern.endswith(_IN_PROPORTION)
@@ -260,26 +268,14 @@ def _numeric(scope: Scope, name: str) -> Column[Value]:
     return scope.dataset.column(name)
 
 
-def _numbers(column: Column[Value]) -> Iterator[float]:
-    """NaN, which is greater than nothing, stands for all that is not a number."""
-    numbers = [value if isinstance(value, float) else math.nan for value in column.values]
-    return map(numbers.__getitem__, column.codes)
-
-
-def _apart(a: Column[Value], b: Column[Value], tolerances: Iterator[float]) -> Mask:
-    if a.codes == b.codes and a.values == b.values:
-        return bytes(len(a))
-    return bytes(map(gt, map(abs, map(sub, _numbers(a), _numbers(b))), tolerances))
-
-
 def _decimals(number: float) -> int:
     digits, _, exponent = f"{number:.11e}".partition("e")
     return max(len(digits.rstrip("0")) - 2 - int(exponent), 0)
 
 
-def _pattern(actual: Column[Value], expected: Column[Value], wrong: Mask) -> str:
+def _pattern(actual: Numbers, expected: Numbers, wrong: Mask) -> str:
     """What the wrong values have in common, if they are several and nearly all of them do."""
-    pairs = Counter(compress(zip(_numbers(actual), _numbers(expected), strict=True), wrong))
+    pairs = Counter(compress(zip(actual, expected, strict=True), wrong))
     n_wrong = pairs.total()
     if n_wrong < 2:
         return ""

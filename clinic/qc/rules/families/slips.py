@@ -79,13 +79,13 @@ class Units:
     @staticmethod
     def _check(scope: Scope, name: str, quantities: Column[Value]) -> Outcomes:
         column = scope.dataset.column(name)
-        counts: list[dict[Value, int]] = [{} for _ in quantities.values]
-        for (group, code), n in Counter(zip(quantities.codes, column.codes, strict=True)).items():
-            counts[group][column.values[code]] = n
+        groups: list[list[Value]] = [[] for _ in quantities.values]
+        for group, value in zip(quantities.codes, column, strict=True):
+            groups[group].append(value)
         yield None
-        for quantity, values in zip(quantities.values, counts, strict=True):
+        for quantity, values in zip(quantities.values, groups, strict=True):
             label = name if quantity == name else f"{name} of {show(quantity)}"
-            odd = dict(_off_by_a_unit(show(quantity), values))
+            odd = dict(_off_by_a_unit(show(quantity), Counter(values)))
             if not odd and not re.search(_QUANTITIES[_POUNDS], show(quantity)):
                 continue
             own = among(quantities, [quantity])

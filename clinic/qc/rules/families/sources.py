@@ -217,7 +217,7 @@ class IndexedValue(_Indexed):
                 lambda a, b: a != b and not is_missing(a) and not is_missing(b), own, theirs
             )
             yield on_rows(
-                every(differ, targets.mask(target.__eq__)),
+                every(differ, among(targets, [target])),
                 f"{self.variable} is not the subject's {target} in ADSL",
                 [self.variable, *self.index.values()],
                 beside={f"ADSL.{target}": Shown(theirs, kind)},
