@@ -13,7 +13,7 @@ from clinic.results import digest_of
 from clinic.settings.read import ReadSettings
 
 # Formats in which people keep datasets, but which no reader here takes.
-_UNREAD = (
+UNREAD_SUFFIXES = (
     *(".rds", ".rda", ".rdata", ".parquet", ".feather", ".sav", ".dta", ".cpt"),
     *(".xlsx", ".xls", ".gz", ".zip"),
 )
@@ -48,7 +48,7 @@ class Catalog:
                 elif file not in (same := found.setdefault(file.stem.lower(), [])):
                     same.append(file)
         chosen = {name: _choose(name, files, read.format) for name, files in found.items()}
-        unread = [f for f in others if f.suffix.lower() in _UNREAD and _seems_adam(f, chosen)]
+        unread = [f for f in others if f.suffix.lower() in UNREAD_SUFFIXES and _seems_adam(f, chosen)]
         return cls(chosen, read, unread)
 
     @property
