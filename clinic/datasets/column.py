@@ -9,6 +9,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain, compress, count, islice
+from math import prod
 from operator import itemgetter
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -79,9 +80,11 @@ class Column(Generic[T_co]):
         """The given 0-based rows, in the given order."""
         if len(self.values) == 1:
             return Column.constant(self.values[0], len(rows))
+        if len(self.values) == len(self) and len(set(rows)) == len(rows) > 256:
+            return Column([self.values[row] for row in rows], array("I", range(len(rows))))
         blocks = _look_up(self.codes, rows)
         if isinstance(self.codes, bytes):
-            kept = _code_bytes(b"".join(map(bytes, blocks)), len(self.values))
+            kept = _code_bytes(b"".join(map(bytearray, blocks)), len(self.values))
         else:
             kept = Column.of(chain.from_iterable(blocks))
         return Column([self.values[code] for code in kept.values], kept.codes)
@@ -118,7 +121,7 @@ class Column(Generic[T_co]):
         if isinstance(table, bytes) and isinstance(self.codes, bytes):
             return self.codes.translate(table.ljust(256, b"\0"))
         if isinstance(table, bytes):
-            return b"".join(map(bytes, _look_up(table, self.codes)))
+            return b"".join(map(bytearray, _look_up(table, self.codes)))
         return array("I", b"".join(map(_pack, _look_up(table.tolist(), self.codes))))
 
 
@@ -133,7 +136,7 @@ class Coder(Generic[T]):
     def extend(self, cells: Sequence[T]) -> None:
         for codes in _look_up(self._index, cells):
             if len(self._index) <= 256:
-                self._narrow += bytes(codes)
+                self._narrow += bytearray(codes)  # Thrice as fast as `bytes`.
             else:
                 self._wide.frombytes(_pack(codes))
 
@@ -162,12 +165,22 @@ def group_ids(columns: Sequence[Column[Any]]) -> Column[int]:
 
     Its values are the columns' codes as the digits of one number; `zip_columns` reads them back.
     """
-    n_rows, size = len(columns[0]), 1
-    for column in columns:
-        size *= len(column.values)
+    size = prod(len(column.values) for column in columns)
     if size > 2**64:
         ids = Column.of(zip(*(column.codes for column in columns), strict=True))
         return ids.map(lambda codes: _number(codes, columns))
+    numbers = _numbers(columns, size)
+    return _code_bytes(numbers, size) if isinstance(numbers, bytes) else Column.of(numbers)
+
+
+def row_ids(columns: Sequence[Column[Any]]) -> Codes:
+    """As the codes of `group_ids`, but with gaps and in any order where that saves the time."""
+    size = prod(len(column.values) for column in columns)
+    dense = size <= min(4 * len(columns[0]), 2**32)
+    return _numbers(columns, size) if dense else group_ids(columns).codes
+
+
+def _numbers(columns: Sequence[Column[Any]], size: int) -> "bytes | array[int]":
     # Each row is one lane of a big integer, so one multiplication serves all rows.
     width = 1 if size <= 2**8 else 4 if size <= 2**32 else 8
     lanes = 0
@@ -176,10 +189,8 @@ def group_ids(columns: Sequence[Column[Any]]) -> Column[int]:
             lanes = lanes * len(column.values) + int.from_bytes(
                 _spread(column.codes, width), sys.byteorder
             )
-    packed = lanes.to_bytes(n_rows * width, sys.byteorder)
-    if width == 1:
-        return _code_bytes(packed, size)
-    return Column.of(array("I", packed) if width == 4 else array("Q", packed))
+    packed = lanes.to_bytes(len(columns[0]) * width, sys.byteorder)
+    return packed if width == 1 else array("I" if width == 4 else "Q", packed)
 
 
 def zip_columns(columns: Sequence[Column[T]]) -> Column[tuple[T, ...]]:
@@ -208,7 +219,7 @@ def _look_up(table: Any, keys: Sequence[Any]) -> Iterator[Sequence[int]]:
 
 
 def _pack(codes: Sequence[int]) -> bytes:
-    return struct.pack(f"{len(codes)}I", *codes)
+    return struct.Struct(f"{len(codes)}I").pack(*codes)
 
 
 def _spread(codes: Codes, width: int) -> bytes | bytearray:

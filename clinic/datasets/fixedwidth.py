@@ -3,6 +3,7 @@
 import os
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -37,11 +38,11 @@ class FixedWidth(Source):
     #: Decodes the distinct cells of one numeric column, which are all of one length.
     numbers: Callable[[Sequence[bytes]], Sequence[Value]]
     encoding: str
+    #: Where the first row lies, if the others follow it with nothing between.
+    start: int | None = None
 
     def blocks(self) -> Iterator[bytes]:
-        with reading(self.path) as stream:
-            if stamp_of(stream) != self.stamp:
-                raise ClinicError(f"{self.path}: changed while it was being read. Run again.")
+        with self._open() as stream:
             yield from self.read_blocks(stream)
 
     def read(self, variables: Sequence[Variable]) -> list[Column[Value]]:
@@ -49,18 +50,34 @@ class FixedWidth(Source):
 
     def extract(self, rows: Sequence[int]) -> Source:
         """A few rows, held in memory, so that their columns cost no further pass."""
-        wanted, size = sorted(set(rows)), self.row_length
-        records: dict[int, bytes] = {}
-        first = 0
-        for block in self.blocks():
-            end = first + len(block) // size
-            for row in wanted[len(records) : bisect_left(wanted, end)]:
-                records[row] = block[(row - first) * size : (row - first + 1) * size]
-            if len(records) == len(wanted):
-                break
-            first = end
+        wanted = sorted(set(rows))
+        found = self._scan(wanted) if self.start is None else self._seek(wanted, self.start)
+        records = dict(zip(wanted, found, strict=True))
         runs = (rows[start : start + BLOCK_ROWS] for start in range(0, len(rows), BLOCK_ROWS))
         return _Extract(self, [b"".join(map(records.__getitem__, run)) for run in runs])
+
+    @contextmanager
+    def _open(self) -> Iterator[BinaryIO]:
+        with reading(self.path) as stream:
+            if stamp_of(stream) != self.stamp:
+                raise ClinicError(f"{self.path}: changed while it was being read. Run again.")
+            yield stream
+
+    def _seek(self, rows: Sequence[int], start: int) -> Iterator[bytes]:
+        with self._open() as stream:
+            for row in rows:
+                stream.seek(start + row * self.row_length)
+                yield stream.read(self.row_length)
+
+    def _scan(self, rows: Sequence[int]) -> Iterator[bytes]:
+        size, first, n_found = self.row_length, 0, 0
+        for block in self.blocks():
+            end = first + len(block) // size
+            for row in rows[n_found : (n_found := bisect_left(rows, end))]:
+                yield block[(row - first) * size : (row - first + 1) * size]
+            if n_found == len(rows):
+                return
+            first = end
 
     def _columns(
         self, variables: Sequence[Variable], blocks: Iterable[bytes]

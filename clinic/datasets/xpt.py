@@ -21,7 +21,7 @@ RECORD = 80
 _OPENING = b"HEADER RECORD*******"
 _MEMBER = _OPENING + b"MEMB"
 _NAMESTR = struct.Struct(">h2xH2x8s40s8sHH4x8sHH4x32s")
-_SCAN_BYTES = RECORD * 2**13
+_SCAN_BYTES = RECORD * 2**11
 _MAX_BLOCK_BYTES = 2**24
 
 _MISSING: dict[int, Value] = {ord("."): None, **{ord(code.value): code for code in Special}}
@@ -113,7 +113,7 @@ class _Library:
             variables=tuple(replace(v, kind=_kind(v)) for v in variables),
             n_rows=n_rows,
             source=FixedWidth(
-                self.path, self.stamp, row_length, fields, blocks, ibm_numbers, self.encoding
+                self.path, self.stamp, row_length, fields, blocks, ibm_numbers, self.encoding, start
             ),
             label=self._text(about[112:152], "the dataset's label"),
             path=self.path,

@@ -118,12 +118,12 @@ def _proposals(
     grids = [max(places(pair[side]) for pair in jury) for side in (0, 1)]
     largest = max(jury, key=lambda pair: min(map(abs, pair)))
     for pair in dict.fromkeys([largest, *spread(jury, _PROPOSERS)]):
-        if not all(abs(number) < 1e100 for number in pair):
+        if not all(number == 0 or 1e-100 < abs(number) < 1e100 for number in pair):
             continue
         yield _offset(pair, variable, sides[1])
         if variable.kind is not Kind.DATE:
             yield from _roundings(pair, sides)
-        if all(abs(number) > 1e-100 for number in pair):
+        if all(pair):
             yield from _scales(pair, grids, variable, sides[1])
     if variable.kind is None:
         yield from _temperatures(grids, sides)

@@ -10,12 +10,10 @@ from clinic.datasets.column import Column, Mask, rows_of, zip_columns
 from clinic.datasets.dataset import Variable
 from clinic.datasets.values import Value
 from clinic.qc.compare.result import CauseKind
-from clinic.qc.compare.rows import Paired
+from clinic.qc.compare.rows import Paired, inverse
 
 #: The base's value and the other's.
 Pair = tuple[Value, ...]
-
-_NOT = bytes.maketrans(b"\0\1", b"\1\0")
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Cells:
 
     def split(self, chosen: Mask) -> tuple["Cells", "Cells"]:
         """The cells that a mask over them chooses, and the rest."""
-        return self._only(chosen), self._only(chosen.translate(_NOT))
+        return self._only(chosen), self._only(inverse(chosen))
 
     def split_by(self, test: Callable[[Pair], object]) -> tuple["Cells", "Cells"]:
         return self.split(self.pairs.mask(test))

@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from clinic.datasets.column import Mask, zip_columns
+from clinic.datasets.column import Mask, rows_of, zip_columns
 from clinic.datasets.values import Value, is_missing
 from clinic.qc.compare.arithmetic import places
 from clinic.qc.compare.boundary import runs_of
-from clinic.qc.compare.cells import Cells, Diagnosis
+from clinic.qc.compare.cells import Cells, Diagnosis, Pair
 from clinic.qc.compare.conventions import BASELINES, Formula, formula_of, sources_of
 from clinic.qc.compare.result import CauseKind
-from clinic.qc.compare.rows import Paired, mask_of
+from clinic.qc.compare.rows import Paired, Rows, mask_of
 from clinic.qc.compare.spelling import Outcome
 from clinic.qc.compare.wording import listed
 
@@ -19,6 +19,8 @@ from clinic.qc.compare.wording import listed
 _CHANCE = 0.005
 _MAX_TRANSITIONS = 64
 _NEIGHBOURS = 8
+
+_Key = tuple[Value, ...]
 
 
 @dataclass
@@ -70,22 +72,31 @@ class KnockOns:
 
     def _baseline(self, cells: Cells, source: str) -> Outcome:
         """A baseline follows its source's value in one of the subject's rows, or another flag."""
-        group = [n for n in ("USUBJID", "PARAMCD") if n in self.paired.variables]
+        paired = self.paired
+        group = [n for n in ("USUBJID", "PARAMCD") if n in paired.variables]
         found: list[Diagnosis] = []
-        for origin in (source, "ABLFL"):
-            if cells and group and origin in self.unequal:
-                moved = set(self._marks(self.unequal[origin], group, origin == source))
-                chosen = bytes(map(moved.__contains__, self._marks(cells, group, origin == source)))
-                explained, cells = cells.split(chosen)
-                if explained:
-                    self._blames.setdefault(cells.variable.key, set()).add(origin)
-                text = f"follows from the difference in {origin} at the subject's baseline"
-                found.append(Diagnosis(CauseKind.KNOCK_ON, text, explained))
+        for origin in (source, "ABLFL") if group and source in paired.variables else ():
+            if not cells or origin not in self.unequal:
+                continue
+            if origin == source:
+                moved = set(self._marks(self.unequal[origin], group))
+                chosen = bytes(map(moved.__contains__, self._marks(cells, group)))
+            else:
+                ours, theirs = (_flagged(s, group, source) for s in (paired.base, paired.other))
+                chosen = bytes(
+                    base in ours.get(key, [None]) and other in theirs.get(key, [None])
+                    for key, (base, other) in self._marks(cells, group)
+                )
+            explained, cells = cells.split(chosen)
+            if explained:
+                self._blames.setdefault(cells.variable.key, set()).add(origin)
+            text = f"follows from the difference in {origin} at the subject's baseline"
+            found.append(Diagnosis(CauseKind.KNOCK_ON, text, explained))
         return found, cells
 
-    def _marks(self, cells: Cells, group: Sequence[str], valued: bool) -> Iterable[object]:
-        columns = self.paired.base.at(cells.rows).keys(group)
-        return zip(*columns, *([cells.pairs] if valued else []), strict=True)
+    def _marks(self, cells: Cells, group: Sequence[str]) -> Iterable[tuple[_Key, Pair]]:
+        keys = zip(*self.paired.base.at(cells.rows).keys(group), strict=True)
+        return zip(keys, cells.pairs, strict=True)
 
     def _by_formula(self, cells: Cells, inside: Mask) -> Mask:
         """The cells that each side derives rightly from its own inputs, if that is most of them."""
@@ -127,6 +138,15 @@ class KnockOns:
         for name in names:
             bits |= int.from_bytes(self._mask(name))
         return bits.to_bytes(len(self.paired))
+
+
+def _flagged(rows: Rows, group: Sequence[str], source: str) -> dict[_Key, list[Value]]:
+    """Each group's values on the rows that one side flags as baseline."""
+    flagged = rows.at(rows_of(rows.column("ABLFL").mask(lambda flag: flag == "Y")))
+    found: dict[_Key, list[Value]] = {}
+    for *key, value in zip(*flagged.keys([*group, source]), strict=True):
+        found.setdefault(tuple(key), []).append(value)
+    return found
 
 
 def _beyond_chance(cells: Cells, inside: Mask, moved: Mask) -> Mask:
@@ -173,7 +193,8 @@ def _determines(paired: Paired, source: str, cells: Cells) -> bool:
         both = ours | theirs
         if len({value for value, _ in both}) < len(both):
             return False
-    if len(ours) * 2 <= len(paired) and (theirs <= ours or ours <= theirs):
+    blank = {(None, None)}
+    if len(ours) * 2 <= len(paired) and (theirs - blank <= ours or ours - blank <= theirs):
         return True
     runs = runs_of(both)
     same_categories = {c for _, c in ours} == {c for _, c in theirs}

@@ -12,7 +12,7 @@ from clinic.qc.compare.keys import describe_ties, suggest_keys
 from clinic.qc.compare.ledger import Detail, Ledger, n_subjects, rows_digest
 from clinic.qc.compare.matching import Matching, joint_ids, partners_of
 from clinic.qc.compare.result import MAX_EXAMPLES, CauseKind, RowExample, Topic
-from clinic.qc.compare.rows import Paired, Rows, mask_of
+from clinic.qc.compare.rows import Paired, Rows
 from clinic.qc.compare.sides import Sides
 from clinic.qc.compare.where import where
 from clinic.qc.compare.wording import key_text, key_values, listed
@@ -26,8 +26,8 @@ def report_duplicates(ledger: Ledger, sides: Sides, matching: Matching) -> None:
     keys = suggest_keys(sides, matching)
     cure = f"{', '.join(keys)} would be unique" if keys else "Some are alike in every variable"
     message = (
-        f"Duplicate keys: {describe_ties(matching)}. {cure}. Such rows were paired only with "
-        "one that has the same values; the rest count as on one side only."
+        f"Duplicate keys: {describe_ties(sides, matching)}. {cure}. Such rows were paired only "
+        "with one that has the same values; the rest count as on one side only."
     )
     digests = [rows_digest(rows, sides.shared) for rows in matching.tied]
     examples = [e for side, rows in enumerate(matching.tied) for e in _examples(ledger, rows, side)]
@@ -77,7 +77,7 @@ def _changed_key(
     twins = [partners[row] for row in found]
     view = replace(ledger.paired, base=left[0].at(found), other=left[1].at(twins))
     _report_changed(ledger, sides, key, view, names)
-    return _without(left[0], found), _without(left[1], twins)
+    return left[0].without(found), left[1].without(twins)
 
 
 def _report_changed(ledger: Ledger, sides: Sides, key: str, view: Paired, same: list[str]) -> None:
@@ -117,11 +117,6 @@ def _blurred(value: Value) -> Value:
     return float(f"{value:.11g}") if isinstance(value, float) and not value.is_integer() else value
 
 
-def _without(rows: Rows, positions: Sequence[int]) -> Rows:
-    taken = mask_of(positions, len(rows))
-    return rows.at([position for position, gone in enumerate(taken) if not gone])
-
-
 def _by_subject(sides: Sides, rows: Rows, side: int) -> Iterator[tuple[Rows, bool]]:
     """The rows of subjects whom the other side lacks altogether, and then the others."""
     if rows and "USUBJID" in sides.base and "USUBJID" in sides.other:
@@ -131,7 +126,7 @@ def _by_subject(sides: Sides, rows: Rows, side: int) -> Iterator[tuple[Rows, boo
         gone = [at for at, subject in enumerate(subjects) if subject not in known]
         if gone:
             yield rows.at(gone), True
-            rows = _without(rows, gone)
+            rows = rows.without(gone)
     if rows:
         yield rows, False
 

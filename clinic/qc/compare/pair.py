@@ -175,9 +175,10 @@ def _notes(sides: Sides) -> Iterator[str]:
     if paths[0] and paths[1] and paths[0].resolve() == paths[1].resolve():
         yield "The two sides are the same file."
     for side, dataset in zip(sides.labels, (sides.base, sides.other), strict=True):
-        if misfits := [finding for finding in dataset.findings if finding.rule != UNREAD_MEMBERS]:
-            more = [name for finding in misfits[1:] for name in finding.variables]
-            yield f"In {side}: {misfits[0].message}" + f" Also {listed(more)}." * bool(more)
+        for rule in dict.fromkeys(f.rule for f in dataset.findings if f.rule != UNREAD_MEMBERS):
+            first, *rest = (finding for finding in dataset.findings if finding.rule == rule)
+            more = [name for finding in rest for name in finding.variables]
+            yield f"In {side}: {first.message}" + f" Also {listed(more)}." * bool(more)
 
 
 def _file(dataset: Dataset) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
-from clinic.datasets.column import Column
+from clinic.datasets.column import Column, Mask, rows_of
 from clinic.datasets.dataset import Dataset, Variable
 from clinic.datasets.fixedwidth import FixedWidth
 from clinic.datasets.values import Value
@@ -16,6 +16,8 @@ T = TypeVar("T")
 #: A guess about all rows is tried on this many first, so that a wrong one costs little.
 SAMPLE_ROWS = 1024
 PROBE_ROWS = 128
+
+_NOT = bytes.maketrans(b"\0\1", b"\1\0")
 
 
 class Rows:
@@ -39,6 +41,9 @@ class Rows:
         if self.whole:
             return Rows(self.dataset, positions)
         return Rows(self.dataset, list(map(self.numbers.__getitem__, positions)))
+
+    def without(self, positions: Iterable[int]) -> "Rows":
+        return self.at(rows_of(inverse(mask_of(positions, len(self)))))
 
     @cached_property
     def sample(self) -> "Rows":
@@ -107,7 +112,11 @@ def spread(items: Sequence[T], limit: int) -> Sequence[T]:
     return [items[starts[i] + i * 7919 % (starts[i + 1] - starts[i])] for i in range(limit)]
 
 
-def mask_of(positions: Iterable[int], n_rows: int) -> bytes:
+def inverse(mask: Mask) -> Mask:
+    return mask.translate(_NOT)
+
+
+def mask_of(positions: Iterable[int], n_rows: int) -> Mask:
     mask = bytearray(n_rows)
     for position in positions:
         mask[position] = 1

@@ -108,6 +108,14 @@ def test_a_knock_on_takes_only_the_cells_that_follow():
     }
 
 
+@pytest.mark.parametrize(("bases", "kind"), [([2, 2], "knock_on"), ([7.5, 7.5], "unexplained")])
+def test_a_baseline_follows_a_moved_flag_only_if_it_takes_that_rows_value(bases, kind):
+    def side(flags, bases):
+        return data(USUBJID="AA", AVISITN=[1, 2], AVAL=[1, 2], ABLFL=flags, BASE=bases)
+
+    assert causes(pair(side(["Y", None], [1, 1]), side([None, "Y"], bases)))["BASE"] == {kind: 2}
+
+
 def test_a_value_that_is_only_written_otherwise_has_no_knock_on():
     base = data(SEX=["M", "F"] * 9, SEXN=[1, 2] * 9)
     found = causes(pair(base, data(SEX=["m", "f"] * 9, SEXN=[2, 1] * 9)))

@@ -144,6 +144,7 @@ def test_shortcuts_find_what_a_naive_comparison_finds(tmp_path, monkeypatch, see
     for module in (fixedwidth, xpt, shortcut):
         monkeypatch.setattr(module, "BLOCK_ROWS", 37)
     rand = Random(seed)
+    monkeypatch.setattr(shortcut, "_MAX_HELD_BYTES", rand.choice([0, 2**20]))
     formats = [("xpt", "xpt"), ("sas7bdat", "sas7bdat"), ("csv", "csv"), ("xpt", "sas7bdat")][
         seed % 4
     ]
