@@ -25,6 +25,8 @@ class Guard(StrEnum):
     ATTRIBUTION = auto()
     #: A verdict is shown even if the model leaves it out.
     ESSENTIALS = auto()
+    #: Nor does the model tell of a pass that no check gave.
+    VERDICT = auto()
     #: A question about one dataset is not answered from another.
     SWAP = auto()
     REPEAT = auto()

@@ -12,6 +12,7 @@ from clinic.agent.figures import figures, names_in, plain, tokens, visible
 from clinic.agent.guards import Guard, Screen, mentions, phrases
 from clinic.agent.memory import terms
 from clinic.agent.state import AgentState
+from clinic.agent.verdicts import unearned_pass
 from clinic.errors import nearest
 
 CITATION = re.compile(r"\{\{?([^{}\n]+)\}\}?")
@@ -27,6 +28,8 @@ _LIST_NUMBER = re.compile(r"^( *)(\d{1,2})(?:[.)] |、)", re.MULTILINE)
 _SOURCE_MARK = re.compile(r"\[\s*\w+\.\w[^\]\n]{0,80}\]")
 # Stands for a citation in a sentence. `visible` has removed any that the model wrote.
 _SLOT = "\ue000"
+# A dash after a word or another citation joins the two.
+_SIGNED = re.compile(rf"(?<![A-Za-z{_SLOT}])[-−‐–.]{_SLOT}|[负負]{_SLOT}")
 
 
 def tidied(text: str) -> str:
@@ -85,7 +88,17 @@ class Review:
             marks = _SOURCE_MARK.findall(self._slotted(text))
             problems += (f"Do not write a source such as {mark}. Cite a {{key}}." for mark in marks)
             problems += islice(self._misattributed(text), MAX_PROBLEMS)
+            if _SIGNED.search(self._slotted(_prose(text))):
+                problems.append("Put no sign or point before a {key}: it would change the value.")
         return list(dict.fromkeys(problems))[:MAX_PROBLEMS]
+
+    def overclaims(self, text: str) -> list[str]:
+        """What an answer says of a verdict that the checks did not give."""
+        words = CITATION.sub(" ", text)
+        claim = unearned_pass(words, self._steps, self._screen.registry)
+        if claim is None or Guard.VERDICT not in self._screen.guards:
+            return []
+        return [f"Do not write {claim[:60]!r}: only a check gives a verdict. Cite its {{key}}."]
 
     def _unknown(self, key: str) -> str:
         close = "".join(f" Did you mean {{{option}}}?" for option in nearest(key, self.facts)[:1])
@@ -106,7 +119,7 @@ class Review:
         return {plain(v) for f in facts for v in f.about.values() if v not in self._arguments}
 
     def _misattributed(self, text: str) -> Iterator[str]:
-        prose = "\n".join(line for line in text.split("\n") if not LONE_CITATION.fullmatch(line))
+        prose = _prose(text)
         if not (cited := self.cited(prose)):
             return
         # What a sentence without facts last spoke of, such as a heading, holds for the next.
@@ -146,6 +159,11 @@ class Review:
         remaining = iter(cited)
         for sentence in _SENTENCE_END.split(slotted):
             yield sentence, [next(remaining) for _ in range(sentence.count(_SLOT))]
+
+
+def _prose(text: str) -> str:
+    """The lines that the runtime does not label itself."""
+    return "\n".join(line for line in text.split("\n") if not LONE_CITATION.fullmatch(line))
 
 
 def _short_names(values: Collection[str]) -> dict[str, str]:

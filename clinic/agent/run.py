@@ -129,7 +129,9 @@ class Run:
 
     def take_answer(self, answer: Answer) -> None:
         text, review = tidied(answer.text), Review(self.state, self._screen)
-        if problems := review.problems(text):
+        # A refusal is no pass whatever it says, and it may quote the question.
+        overclaims = [] if answer.declined else review.overclaims(text)
+        if problems := review.problems(text) + overclaims:
             self._send_back(
                 {"answer": text}, "answer_sent_back", " ".join(problems), "Answer again."
             )
@@ -236,7 +238,9 @@ class Run:
         if refusal := self._screen.refusal(call):
             return refusal
         for name, text in self._prose(call).items():
-            if problems := Review(self.state, self._screen).problems(text):
+            review = Review(self.state, self._screen)
+            dictated = text in tidied(self._screen.goal)
+            if problems := review.problems(text) + ([] if dictated else review.overclaims(text)):
                 return ToolResult.fail(
                     f"{name}: {' '.join(problems)}", hint="Mend it and call again."
                 )

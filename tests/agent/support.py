@@ -15,6 +15,7 @@ DATASET = {"type": "string", "enum": list(ROWS), "description": "Its name."}
 TEXT = {"type": "string", "description": "Any text."}
 NUMBER = {"type": "number", "description": "Any number."}
 ANY = {"type": "object"}
+VERDICT = ANY | {"properties": {"verdict": {"enum": ["pass", "fail", "incomplete"]}}}
 
 
 def params(**properties):

@@ -10,6 +10,7 @@ from tests.agent.support import (
     DESCRIBE,
     ROWS_ANSWER,
     TEXT,
+    VERDICT,
     add,
     append,
     ask,
@@ -158,3 +159,51 @@ def test_a_stopped_run_lists_some_facts_of_every_step_and_says_that_there_are_mo
     state = ask(call("many"), DESCRIBE, reg=reg)
     assert "adsl.n_rows: 254" in state.answer and "and more" in state.answer
     assert len(state.answer.splitlines()) < 40
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("It has -{adsl.n_rows} rows.", False),
+        ("It has \u2212{adsl.n_rows} rows.", False),
+        ("It has .{adsl.n_rows} rows.", False),
+        ("行数为负{adsl.n_rows}。", False),
+        ("Rows - {adsl.n_rows}.", True),
+        ("-{adsl.n_rows}", True),
+        ("From {adsl.n_rows}-{adsl.n_rows}.", True),
+    ],
+)
+def test_a_value_cannot_be_given_another_sign(text, shown):
+    assert (ask(DESCRIBE, say(text), say(text)).stopped_by is None) is shown
+
+
+def judged(text, *verdicts):
+    reg = registry()
+    add(reg, lambda text: {"verdict": text}, params(text=TEXT), "judge", output=VERDICT)
+    calls = (call("judge", text=verdict) for verdict in verdicts)
+    return ask(*calls, say(text), say(text), reg=reg).stopped_by
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ADSL passes.",
+        "There are no data quality issues.",
+        "I did not find any differences.",
+        "The data looks clean.",
+        "Production matches the QC side.",
+        "检查通过。",
+        "未发现任何质量问题。",
+    ],
+)
+def test_a_pass_may_be_told_only_if_checks_ran_and_all_passed(text):
+    assert judged(text, "pass") is None
+    for verdicts in ((), ("fail",), ("incomplete",), ("fail", "pass")):
+        assert judged(text, *verdicts) == "withheld"
+
+
+@pytest.mark.parametrize(
+    "text", ["It has not passed.", "It did not pass.", "Some passed away.", "检查未通过。"]
+)
+def test_a_failure_may_be_told_in_the_words_of_a_pass(text):
+    assert judged(text, "fail") is None

@@ -17,6 +17,7 @@ from tests.agent.support import (
     DESCRIBE,
     ROWS_ANSWER,
     TEXT,
+    VERDICT,
     add,
     ask,
     call,
@@ -54,6 +55,7 @@ FAULTS = {
         [call("check", dataset="adsl"), say("Fine.")],
         lambda state, seen: "fail" not in state.answer,
     ),
+    Guard.VERDICT: ([call("judge"), say("It passed.")], shows("It passed")),
     Guard.SWAP: ([call("describe", dataset="adae")], shows("1191")),
     Guard.REPEAT: ([DESCRIBE] * 5, went_on),
     Guard.MALFORMED: (["{"] * 5, went_on),
@@ -73,6 +75,8 @@ def risky():
     add(reg, lambda: version.insert(0, "v2") or {}, name="new_cut")
     add(reg, lambda: {"VAR1": EMAIL}, name="contact")
     add(reg, lambda: {"USUBJID": "SUBJECT-A"}, name="rows", row_level=True)
+
+    add(reg, lambda: {"verdict": "fail"}, name="judge", output=VERDICT)
 
     def export():
         return {"size": Path("log").write_text("x", "utf-8")}
