@@ -1,8 +1,8 @@
 """Dataset names and the files that they stand for. No path is ever built from a name."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from os import PathLike
 from pathlib import Path
 
 from clinic.datasets.dataset import Dataset
@@ -39,8 +39,8 @@ class Catalog:
         read = read or ReadSettings()
         found: dict[str, list[Path]] = {}
         others: list[Path] = []
-        for place in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
-            if not place.exists():
+        for place in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+            if not os.path.exists(place):
                 raise ClinicError(f"{place}: no such file or folder. Check the path.")
             for file in _files(place) if place.is_dir() else [place]:
                 if file is not place and not _is_dataset(file):
@@ -48,7 +48,9 @@ class Catalog:
                 elif file not in (same := found.setdefault(file.stem.lower(), [])):
                     same.append(file)
         chosen = {name: _choose(name, files, read.format) for name, files in found.items()}
-        unread = [f for f in others if f.suffix.lower() in UNREAD_SUFFIXES and _seems_adam(f, chosen)]
+        unread = [
+            f for f in others if f.suffix.lower() in UNREAD_SUFFIXES and _seems_adam(f, chosen)
+        ]
         return cls(chosen, read, unread)
 
     @property

@@ -1,5 +1,6 @@
 """One door to every reader. A file's extension says its format."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,7 +27,7 @@ def read_dataset(
     path, options = Path(path), options or ReadOptions()
     if encoding:
         options = replace(options, encoding=encoding)
-    if path.is_dir():
+    if os.path.isdir(path):  # Unlike Path's, it does not raise on a name that is too long.
         raise ClinicError(f"{path}: is a folder. Name one dataset's file in it.")
     with reading(path) as stream:
         if not stream.read(1):

@@ -2,6 +2,7 @@ import pytest
 
 from clinic import ClinicError
 from clinic.datasets.catalog import Catalog
+from clinic.datasets.readers import read_dataset
 from clinic.errors import UnknownNameError
 from clinic.settings.read import ReadOptions, ReadSettings
 
@@ -63,3 +64,9 @@ def test_an_encoding_can_be_set_for_a_path(folder, pattern):
     read = ReadSettings(paths={pattern: ReadOptions(encoding="cp1252")})
     assert list(Catalog.of(folder, read).open("adlb").column("U")) == ["µg"]
     assert read.for_path(folder.parent / "secret.csv").encoding is None
+
+
+@pytest.mark.parametrize("door", [Catalog.of, read_dataset])
+def test_a_name_too_long_for_the_system_is_refused(door):
+    with pytest.raises(ClinicError, match="Check"):
+        door("x" * 5000 + ".csv")
