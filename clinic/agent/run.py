@@ -238,9 +238,10 @@ class Run:
         if refusal := self._screen.refusal(call):
             return refusal
         for name, text in self._prose(call).items():
-            review = Review(self.state, self._screen)
-            dictated = text in tidied(self._screen.goal)
-            if problems := review.problems(text) + ([] if dictated else review.overclaims(text)):
+            review, goal = Review(self.state, self._screen), tidied(self._screen.goal)
+            # What the user dictated, and a quotation of their question, are not the model's claims.
+            own = "" if text in goal else text.replace(goal, "")
+            if problems := review.problems(text) + review.overclaims(own):
                 return ToolResult.fail(
                     f"{name}: {' '.join(problems)}", hint="Mend it and call again."
                 )

@@ -32,9 +32,9 @@ class Studies:
     def config(self, study: str) -> Config:
         folder = self.folder
         if study == "hostile":
-            return Config(StudySettings(folder / "hostile"))
+            return Config(StudySettings(data=folder / "hostile"))
         config = Config(
-            StudySettings(folder / "production", folder / "qc"),
+            StudySettings(data=folder / "production", against=folder / "qc"),
             tables=(TableSettings(folder / "demographics.rtf", Path("demographics")),),
         )
         if study == "documented":
