@@ -107,7 +107,7 @@ def _sound_study(tour: _Tour, folder: Path) -> Path:
     tour.do("verify", *at, limit=1)
     tour.heading("When one value of its ADSL changes, all that relied on it is stale")
     with _edited(folder / "production/adsl.csv", b",F,", b",M,"):
-        tour.do("status", *at, limit=6)
+        tour.do("status", *at, limit=7)
     tour.heading("An edited report is found out")
     with _edited(out / REPORT, b"24 rows", b"240 rows"):
         tour.do("verify", *at)

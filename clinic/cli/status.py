@@ -28,6 +28,7 @@ def as_text(status: Status) -> str:
     counts = Counter(item.status for item in status.items)
     tally = ", ".join(f"{counts[kind]:,} {kind}" for kind in ItemStatus if counts[kind])
     lines = [f"{status.verdict.upper()}: {tally or 'the evidence cannot be relied on'}."]
+    lines += [f"Production: {visible(status.data)}"] * bool(status.data)
     lines += map(visible, status.problems)
     if status.items:
         lines += ["", *grid([item.status, item.name, item.reason] for item in status.items)]

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
@@ -96,6 +96,11 @@ class Acceptance:
     reason: str
     digest: str
 
+    @property
+    def fingerprint(self) -> str:
+        """Of all that it says. The audit log holds this."""
+        return digest_of(*astuple(self))
+
 
 @dataclass(frozen=True)
 class Signature:
@@ -115,6 +120,8 @@ class Overview:
     not_double_programmed: tuple[str, ...] = ()
     #: What lay outside the run.
     notes: tuple[str, ...] = ()
+    #: The fingerprints of acceptances that came from the file alone, with no record in the log.
+    unlogged: tuple[str, ...] = ()
 
     @property
     def verdict(self) -> Verdict:
@@ -184,6 +191,8 @@ class Detail:
     logs: LogsResult | None = None
     table: TableCheck | None = None
     rtf: RtfCompareResult | None = None
+    #: The values of STUDYID.
+    studies: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

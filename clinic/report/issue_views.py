@@ -1,6 +1,7 @@
 """What stands behind each issue on the page: example rows, marked differences and plots."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import zip_longest
@@ -11,6 +12,7 @@ from clinic.qc.tables.results import Mismatch
 from clinic.report.html import Content, Html, table, tag
 from clinic.results import Finding, counted
 
+_NUMBER = re.compile(r"-?[0-9.]{1,40}")
 _SHOWN, _UNBROKEN = 160, 20
 _WIDTH, _HEIGHT, _LEFT, _BOTTOM, _MARGIN = 250, 140, 46, 18, 8
 
@@ -38,7 +40,11 @@ def marked(base: str, other: str) -> tuple[Html, Html]:
     same = next((at for at, (x, y) in enumerate(zip_longest(base, other)) if x != y), 0)
     start = same - 20 if max(len(base), len(other)) > _SHOWN else 0
     a, b = (_window(text, max(start, 0)) for text in (base, other))
-    changes = SequenceMatcher(None, a, b, autojunk=False).get_opcodes()
+    changes: Sequence[tuple[str, int, int, int, int]]
+    if _NUMBER.fullmatch(a) and _NUMBER.fullmatch(b):  # Past the first unequal digit, none match.
+        changes = [("equal", 0, same, 0, same), ("replace", same, len(a), same, len(b))]
+    else:
+        changes = SequenceMatcher(None, a, b, autojunk=False).get_opcodes()
 
     def side(text: str, spans: list[tuple[str, int, int]]) -> Html:
         parts = (

@@ -114,7 +114,12 @@ def _table(result: TableCheck) -> _Parts:
         summary += f", {result.n_set_aside:,} set aside"
     gaps = list(result.gaps)
     if result.unchecked or not result.n_checked:
-        gaps.append(f"{counted(result.n_unchecked, 'printed figure')} went unchecked.")
+        cure = (
+            "Set aside in its shell what cannot be recomputed"
+            if result.shell
+            else "Give it a shell"
+        )
+        gaps.append(f"{counted(result.n_unchecked, 'printed figure')} went unchecked. {cure}.")
     return summary, issues, gaps
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from clinic.qc.compare.result import CompareResult
-from clinic.qc.overview import LEVELS, Issue, Item, ItemKind, Overview, StudyResult
+from clinic.qc.overview import LEVELS, Acceptance, Issue, Item, ItemKind, Overview, StudyResult
 from clinic.qc.rules.result import CheckResult, Reason, merge
 from clinic.records import to_plain
 from clinic.report import check, compare
@@ -87,9 +87,16 @@ def not_checked(result: StudyResult) -> list[str]:
     return [*gaps, *overview.notes, *rules]
 
 
+def origin(overview: Overview, given: Acceptance) -> str:
+    unlogged = given.fingerprint in overview.unlogged
+    return " (as the acceptances file says; this folder's log has no record of it)" * unlogged
+
+
 def acceptance_note(overview: Overview, item: Item, issue: Issue) -> str:
     if given := overview.acceptance(item, issue):
-        return f"Accepted by {given.by} on {given.when[:10]}: {given.reason}"
+        return (
+            f"Accepted by {given.by} on {given.when[:10]}{origin(overview, given)}: {given.reason}"
+        )
     if given := overview.reopened(item, issue):
         return (
             f"Reopened: the values have changed since {given.by} accepted it on {given.when[:10]}."
@@ -104,7 +111,11 @@ def as_text(result: StudyResult) -> str:
         if item.error or item.issues or item.kind is ItemKind.COMPARE:
             lines += ["", *item_lines(overview, item)]
     if gaps := not_checked(result):
-        lines += ["", "Not checked:", *(line for gap in gaps for line in _wrapped(gap, "  - "))]
+        lines += [
+            "",
+            "Not checked, or let through:",
+            *(line for gap in gaps for line in _wrapped(gap, "  - ")),
+        ]
     lines.append("")
     if any(issue.digest for item in overview.items for issue in overview.open_issues(item)):
         lines.append('To record an issue as known: clinic accept ID --by NAME --reason "..."')

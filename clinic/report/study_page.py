@@ -17,7 +17,7 @@ _UNSIGNED = Html("<!-- signatures -->")
 _SECTIONS = {
     "issues": "Findings and differences",
     "items": "What was checked",
-    "unchecked": "What was not checked",
+    "unchecked": "What was not checked, or let through",
     "independence": "Who read what",
     "missing": "Missing values",
     "inputs": "Inputs",
@@ -46,6 +46,7 @@ class _Page:
     def body(self, when: str) -> Iterator[Content]:
         result, overview = self.result, self.overview
         facts: dict[str, Content] = {
+            "Study": ", ".join(sorted({s for d in result.details.values() for s in d.studies})),
             "Production": overview.production,
             "QC side": overview.against,
             "Made (UTC)": when.replace("T", " ").removesuffix("Z"),

@@ -7,7 +7,7 @@ from clinic.qc.missingness import MissingValues
 from clinic.qc.overview import NOT_ASSESSED, Detail, Item, ItemKind, StudyResult
 from clinic.report.compare import remarks
 from clinic.report.html import Content, Html, badge, some, table, tag
-from clinic.report.study import merged_check, not_checked
+from clinic.report.study import merged_check, not_checked, origin
 from clinic.results import RuleStatus, counted
 
 
@@ -88,8 +88,8 @@ def independence(result: StudyResult, limit: int) -> Iterator[Content]:
         seen = result.details.get(item.name, Detail()).independence
         given = overview.attestation(item)
         said = given and (
-            f"Not observed. {given.by} attested at {given.when} that the two sides were "
-            f"programmed independently: {given.reason}"
+            f"Not observed. {given.by} attested at {given.when}{origin(overview, given)} that "
+            f"the two sides were programmed independently: {given.reason}"
         )
         yield tag(
             "details",

@@ -8,6 +8,8 @@ from clinic.settings.read import ReadOptions
 
 @dataclass(frozen=True)
 class StudySettings:
+    #: Searched for datasets, logs and tables that no setting names. By default, `data`.
+    folder: Path | None = None
     #: The production datasets, and the QC programmer's.
     data: Path | None = None
     against: Path | None = None
@@ -21,7 +23,7 @@ class StudySettings:
     out: Path = Path("clinic-out")
     #: By default `acceptances.toml` in `out`.
     acceptances: Path | None = None
-    #: Patterns for the names of logs and RTF files that `clinic qc` should not pick up.
+    #: Patterns for the names of folders, logs and RTF files that `clinic qc` should not pick up.
     ignore: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

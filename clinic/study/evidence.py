@@ -59,6 +59,12 @@ class Journal:
     begun: list[Mapping[str, str]] = field(default_factory=list)
     signatures: list[Signature] = field(default_factory=list)
     signed_files: dict[str, str] = field(default_factory=dict)
+    #: Signed reports that a later run found changed or missing.
+    lost: list[str] = field(default_factory=list)
+    #: The fingerprint of each acceptance that was made here.
+    accepted: set[str] = field(default_factory=set)
+    #: A run has started and not ended.
+    running: bool = False
     #: What `clinic pair` last saved of each pair.
     pair_files: dict[str, str] = field(default_factory=dict)
 
@@ -75,7 +81,14 @@ class Journal:
 
         match record.get("event"):
             case "qc_start":
-                self.scope = part(Scope, "scope")
+                self.scope, self.running = part(Scope, "scope"), True
+            case "qc_end":
+                self.running = False
+            case "acceptance":
+                self.accepted.add(part(str, "digest"))
+            case "signed_report_lost":
+                self.lost.append(part(str, "file"))
+                self.signed_files.pop(self.lost[-1], None)
             case "qc_item":
                 self.done[part(str, "key")] = part(dict[str, str], "files")
             case "evidence_begun":
@@ -100,7 +113,10 @@ class Folder:
     def existing(cls, out: Path) -> "Folder":
         folder = cls(out)
         if not any((out / name).exists() for name in (folder.log.path.name, EVIDENCE, REPORT)):
-            raise ClinicError(f"{out}: holds no evidence. Run clinic qc first, or give --out.")
+            raise ClinicError(
+                f"{out}: holds no evidence. Run clinic qc first, or give the --out or the "
+                "--config that it ran with."
+            )
         return folder
 
     @contextmanager
@@ -140,6 +156,12 @@ class Folder:
             name = path.resolve().relative_to(self.out.resolve()).as_posix()
             self.record("pair", files={name: file_digest(path)})
 
+    def note_lost_signed_reports(self) -> None:
+        """One may have been moved to an archive. The log says so for good, and work can go on."""
+        for name, digest in list(self.journal.signed_files.items()):
+            if not self.holds({name: digest}):
+                self.record("signed_report_lost", file=name)
+
     def holds(self, files: Mapping[str, str]) -> bool:
         return all(self._digest(name) == digest for name, digest in files.items())
 
@@ -175,11 +197,15 @@ class Folder:
                 what = "changed since it was written" if found else "missing"
                 cure = _PAIR_AGAIN if name in journal.pair_files else _AGAIN
                 problems.append(f"{self.out / name}: {what}. {cure}")
-        unfinished = bool(journal.begun or (journal.scope and not journal.published))
+        notes += [f"{name} was changed or moved after it was signed." for name in journal.lost]
+        unfinished = bool(journal.begun or journal.running)
         if unfinished:
             notes.append("The last run did not finish. Run clinic qc again.")
         elif not problems:
-            problems += [f"{path}: the log has no record of it." for path in self._strays(files)]
+            posing = self._strays(files, EVIDENCE, REPORT, "signed/*")
+            problems += [f"{p}: the log does not vouch for it. Move it away." for p in posing]
+            others = self._strays(files, *(f"{folder}/*" for folder in ITEM_FOLDERS))
+            notes += [f"{path} is no part of the evidence." for path in others]
         verdicts = [check.verdict, Verdict.INCOMPLETE if unfinished else Verdict.PASS]
         return Verification(
             Verdict.FAIL if problems else Verdict.worst(verdicts),
@@ -191,10 +217,15 @@ class Folder:
             journal.signatures_of(journal.evidence),
         )
 
-    def _strays(self, known: Mapping[str, str]) -> list[Path]:
-        """Files that pass for evidence."""
-        paths = [self.out / EVIDENCE, self.out / REPORT, *sorted(self.out.glob("signed/*.html"))]
-        return [p for p in paths if p.exists() and p.relative_to(self.out).as_posix() not in known]
+    def _strays(self, known: Mapping[str, str], *patterns: str) -> list[Path]:
+        """Files that could be taken for evidence. A file browser's own are not such."""
+        paths = sorted(path for pattern in patterns for path in self.out.glob(pattern))
+        return [
+            path
+            for path in paths
+            if path.relative_to(self.out).as_posix() not in known
+            and not path.name.lower().startswith((".", "~$", "thumbs.db", "desktop.ini"))
+        ]
 
     def _read_journal(self) -> None:
         self.journal = Journal()

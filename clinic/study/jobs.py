@@ -16,11 +16,10 @@ from clinic.errors import ClinicError, unknown_name
 from clinic.files import file_digest
 from clinic.qc.compare.folders import pair_names
 from clinic.qc.independence.assess import pair_files
-from clinic.qc.logs.check import log_files
 from clinic.qc.overview import Item, ItemKind
 from clinic.qc.rules.study import Study
 from clinic.records import to_plain
-from clinic.results import digest_of
+from clinic.results import Grade, Severity, digest_of
 from clinic.settings.independence import PairSettings
 from clinic.settings.read import ReadOptions, ReadSettings
 from clinic.settings.tables import TableSettings
@@ -92,9 +91,9 @@ class Agenda:
             f"The datasets in {self.places.name(p)} are no part of this run."
             for p in self.found.passed_over
         ]
-        if ignored := self.config.study.ignore:
-            notes.append(f"The settings leave out logs and tables named {', '.join(ignored)}.")
-        return tuple(notes)
+        if outdated := ", ".join(map(self.places.name, self.found.outdated)):
+            notes.append(f"Not searched, since their names say that they are old: {outdated}.")
+        return (*notes, *_relaxations(self.config))
 
     def _checks(self) -> Iterator[Job]:
         study, paths = self.study(), tuple(self.found.production.values())
@@ -106,10 +105,9 @@ class Agenda:
             yield replace(
                 self._job(ItemKind.CHECK, name, name, study.inputs(name), own), paths=paths
             )
-        for path in self.found.unread:
+        for path, why in self.found.unread.items():
             job = self._job(ItemKind.CHECK, self.places.name(path), "", [path], {})
-            error = f"{path.name}: clinic cannot read this format. Export it as XPT or CSV."
-            yield replace(job, item=replace(job.item, error=error))
+            yield replace(job, item=replace(job.item, error=f"{path.name}: {why}"))
 
     def _pairs(self) -> Iterator[Job]:
         config, found = self.config, self.found
@@ -132,6 +130,9 @@ class Agenda:
             job = self._job(
                 ItemKind.COMPARE, names.name, names.name, inputs, {"compare": config.compare}
             )
+            if base and other and _is_one_file(base, other):
+                error = f"{self.places.name(other)}: is production's own file, through a link."
+                job = replace(job, item=replace(job.item, error=f"{error} Give QC its own."))
             yield replace(job, paths=(base, other), spec=spec)
             if base and other:
                 yield self._independence(replace(pair, production_output=base, qc_output=other))
@@ -151,13 +152,8 @@ class Agenda:
 
     def _logs(self) -> Iterator[Job]:
         settings = {"logs": replace(self.config.logs, paths=())}
-        found: list[Path] = []
-        for place in self.config.logs.paths:
-            try:
-                found += log_files([place])
-            except ClinicError:
-                found.append(place)
-        for path in dict.fromkeys(found):
+        found = self.config.logs.paths
+        for path in found:
             job = self._job(ItemKind.LOG, self._short(path, found), "", [path], settings)
             yield replace(job, paths=(path,))
 
@@ -176,7 +172,10 @@ class Agenda:
             if rtfs.count(table.rtf) > 1:
                 name += f" ({self.config.tables.index(table) + 1})"
             job = self._job(ItemKind.TABLE, name, "", inputs, {"tables": table})
-            yield replace(job, paths=tuple(production.values()), table=table)
+            # Where the QC side made the table too, comparing the two covers every figure.
+            optional = table.shell is None and table.rtf in dict(self.found.rtf_pairs)
+            item = replace(job.item, optional=optional)
+            yield replace(job, item=item, paths=tuple(production.values()), table=table)
         for pair in self.found.rtf_pairs:
             job = self._job(
                 ItemKind.TABLE, f"{self._short(pair[0], rtfs)} against QC", "", pair, {}
@@ -211,6 +210,33 @@ class Agenda:
         if path not in self._digests:
             self._digests[path] = digest_if_there(path)
         return self._digests[path]
+
+
+def _relaxations(config: Config) -> Iterator[str]:
+    """A reader of a pass has to know of every setting that made it easier."""
+    compare, gaps = config.compare, config.compare.tolerance.items()
+    lists = {
+        "leave out files and folders named": config.study.ignore,
+        "leave out of every comparison": compare.ignore,
+        "allow gaps in": [f"{name} (up to {gap:g})" for name, gap in gaps],
+        "grade otherwise": [f"{name} ({grade})" for name, grade in compare.grades.items()],
+        "skip the rules": config.check.skip,
+        "allow log messages with": list(map(repr, config.logs.allow)),
+        "rate otherwise in logs": [f"{kind} ({s})" for kind, s in config.logs.severity.items()],
+    }
+    yield from (f"The settings {do} {', '.join(what)}." for do, what in lists.items() if what)
+    if compare.fail_on is not Grade.COSMETIC:
+        yield f"The settings let differences pass that are less than {compare.fail_on}."
+    for source, section in (("the rules", config.check), ("logs", config.logs)):
+        if section.fail_on is Severity.ERROR:
+            yield f"The settings let warnings of {source} pass."
+
+
+def _is_one_file(base: Path, other: Path) -> bool:
+    try:
+        return base.samefile(other)
+    except OSError:
+        return False
 
 
 def digest_if_there(path: Path) -> str:

@@ -1,6 +1,7 @@
 """Turns a study's results into the files of its evidence."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,7 +14,10 @@ def publish(
     output: Folder, overview: Overview, details: Mapping[str, Detail], acceptances: Path
 ) -> StudyResult:
     """Evidence that has not changed is left as it is, and so keeps its signatures."""
-    text, journal = dump(overview, indent=1), output.journal
+    journal = output.journal
+    prints = (given.fingerprint for given in overview.acceptances)
+    overview = replace(overview, unlogged=tuple(p for p in prints if p not in journal.accepted))
+    text = dump(overview, indent=1)
     result = StudyResult(
         overview,
         details,

@@ -17,7 +17,7 @@ from clinic.qc.overview import (
     Signature,
     StudyResult,
 )
-from clinic.results import ItemStatus, Verdict, digest_of
+from clinic.results import ItemStatus, Verdict
 from clinic.study.acceptances import acceptances_path, add_acceptances, read_acceptances
 from clinic.study.evidence import REPORT, Folder
 from clinic.study.jobs import Agenda
@@ -49,9 +49,7 @@ def accept(
         )
         details = dict(stored_details(overview.items, output.out))
         for given in new:
-            output.record(
-                "acceptance", item=given.item, by=by, digest=digest_of(*vars(given).values())
-            )
+            output.record("acceptance", item=given.item, by=by, digest=given.fingerprint)
         add_acceptances(path, new)
         overview = replace(overview, acceptances=read_acceptances(path))
         return new, publish(output, overview, details, path)

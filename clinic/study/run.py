@@ -62,14 +62,8 @@ def run_study(
     cancelled: Callable[[], bool] | None = None,
     rid: str | None = None,
 ) -> StudyResult:
-    """`config` is `settings_file` with flags on top. `folder` outranks its `data`."""
-    if folder and config.study.data:
-        if settings_file and settings_file.parent.resolve() == folder.resolve():
-            folder = None
-        else:
-            config = replace(config, study=replace(config.study, data=None))
-    elif not folder and not config.study.data and settings_file:
-        folder = settings_file.parent
+    """`config` is `settings_file` with flags on top."""
+    config, folder = _located(config, folder, settings_file)
     # Bad input is refused before anything is written.
     agenda = Agenda.of(Places.of(config, folder, settings_file, None))
     _keep_out_of_data(agenda.config)
@@ -81,10 +75,9 @@ def run_study(
         run = _Run(agenda, output, progress)
         accepted = read_acceptances(acceptances_path(agenda.config))
         if run.todo:
-            from clinic.qc.rules.run import validate  # Not needed where nothing has changed.
-
-            validate(agenda.study())
+            _validate(agenda)
         output.record("qc_start", scope=agenda.places.scope, n_to_do=len(run.todo))
+        output.note_lost_signed_reports()
         run.do(executor, jobs, cancelled)
         study = agenda.config.study
         overview = Overview(
@@ -96,7 +89,49 @@ def run_study(
             agenda.notes(),
         )
         result = publish(output, overview, run.details, acceptances_path(agenda.config))
+        output.record("qc_end", verdict=result.verdict, evidence=result.evidence)
     return replace(result, redone=tuple(run.todo))
+
+
+def _located(
+    config: Config, folder: Path | None, settings_file: Path | None
+) -> tuple[Config, Path | None]:
+    """The settings, and the folder to search where they do not say it themselves."""
+    study, home = config.study, settings_file and settings_file.parent
+    if not (study.folder or study.data):
+        return config, folder or home
+    own = [place.resolve() for place in (home, study.folder, study.data) if place]
+    if folder is None or folder.resolve() in own:
+        return config, None
+    filed = Config.load(settings_file, {})
+    mixed = {
+        "against": study.against and study.against == filed.study.against,
+        "[[pairs]]": filed.pairs,
+        "[[tables]]": filed.tables,
+        "the paths of [logs]": filed.logs.paths,
+    }
+    if named := ", ".join(name for name, is_set in mixed.items() if is_set):
+        raise ClinicError(
+            f"{settings_file} is for the study in {study.folder or study.data}, and {folder} would "
+            f"be mixed with its {named}. Change its paths and run clinic qc alone, or use a "
+            f"working folder of its own for {folder}."
+        )
+    return replace(config, study=replace(study, folder=None, data=None)), folder
+
+
+def _validate(agenda: Agenda) -> None:
+    """A mistake in the settings stops the run, but a damaged spec fails only its own items."""
+    from clinic.qc.rules.run import validate  # Not needed where nothing has changed.
+
+    study, settings = agenda.study(), agenda.config.study
+    for path in filter(None, (settings.define, settings.spec)):
+        if not path.is_file():
+            raise ClinicError(f"{path}: no such file. Check the path.")
+    try:
+        study.references()
+    except ClinicError:
+        return
+    validate(study)
 
 
 class _Run:
@@ -113,9 +148,11 @@ class _Run:
             stored = output.journal.done.get(job.key)
             if doubt := _unvouched(job, output):
                 self.items[job.item.name] = replace(job.item, error=doubt)
+            elif job.item.error:
+                continue
             elif stored and output.holds(stored):
                 self._take(job, stored)
-            elif not job.item.error:
+            else:
                 self.todo[job.item.name] = job
 
     def do(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Any
 
-from clinic.config import Config
+from clinic.config import FILE_NAME, Config
 from clinic.records import from_plain, to_plain
 
 # The others bear on no result, and may hold secrets.
@@ -30,7 +30,9 @@ class Scope:
     #: From the output folder, if that lies under it; else absolute.
     root: str
     folder: str | None = None
-    settings_file: str | None = None
+    #: Where the settings file is or, if there was none, where one would be found.
+    settings_files: tuple[str, ...] = ()
+    had_settings: bool = False
     #: By section: what flags, variables or a calling program set otherwise than the file does.
     overrides: Mapping[str, Any] | None = None
 
@@ -46,18 +48,25 @@ class Places:
     def of(
         config: Config, folder: Path | None, settings_file: Path | None, earlier: Scope | None
     ) -> "Places":
-        out, here = config.study.out.resolve(), Path.cwd().resolve()
+        study, out = config.study, config.study.out.resolve()
+        # What was named from the working folder, even as ../adam, moves along with it.
+        typed = (folder, settings_file, study.folder, study.data, study.against, study.sdtm)
+        near = [os.path.abspath(path) for path in typed if path and not path.anchor]
+        here = Path(os.path.commonpath([Path.cwd(), *near]))
         root = os.path.relpath(here, out) if out.is_relative_to(here) else str(here)
         places = Places(out, Scope(earlier.root if earlier else root.replace(os.sep, "/")))
-        given, filed = places._plain(config), places._plain(Config.load(settings_file, {}))
-        overrides = {name: _changes(given[name], filed[name]) for name in _SECTIONS}
+        usual = [(folder or Path()) / FILE_NAME, Path(FILE_NAME)]
         scope = Scope(
             places.scope.root,
             places.name(folder) if folder else None,
-            places.name(settings_file) if settings_file else None,
-            {name: value for name, value in overrides.items() if given[name] != filed[name]},
+            tuple(dict.fromkeys(map(places.name, [settings_file] if settings_file else usual))),
+            settings_file is not None,
         )
-        return Places(out, scope)
+        places = Places(out, scope)
+        given, filed = places._plain(config), places._filed()
+        changed = [name for name in _SECTIONS if given[name] != filed[name]]
+        overrides = {name: _changes(given[name], filed[name]) for name in changed}
+        return Places(out, replace(scope, overrides=overrides))
 
     @property
     def root(self) -> Path:
@@ -75,11 +84,16 @@ class Places:
 
     def config(self) -> Config:
         """The settings file as it is now, under the overrides, with every path absolute."""
-        plain = self._plain(Config.load(self.path(self.scope.settings_file), {}))
+        plain = self._filed()
         for name, value in (self.scope.overrides or {}).items():
             plain[name] = plain.get(name, {}) | value if isinstance(value, dict) else value
         config = from_plain(Config, plain, "the settings of the last run", self.root)
         return replace(config, study=replace(config.study, out=self.out))
+
+    def _filed(self) -> dict[str, Any]:
+        paths = (self.root / name for name in self.scope.settings_files)
+        path = next((path for path in paths if self.scope.had_settings or path.is_file()), None)
+        return self._plain(Config.load(path, {}))
 
     def _plain(self, config: Config) -> dict[str, Any]:
         plain = {name: to_plain(getattr(config, name), self.name) for name in _SECTIONS}

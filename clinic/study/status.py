@@ -36,6 +36,8 @@ class Status:
     evidence: str
     #: Only while the evidence is intact and current.
     signatures: tuple[Signature, ...] = ()
+    #: The folder of production's datasets that was looked at.
+    data: str = ""
 
 
 def study_status(output: Folder) -> Status:
@@ -59,6 +61,8 @@ def study_status(output: Folder) -> Status:
         return Status(Verdict.INCOMPLETE, tuple(lost), (*problems, str(error)), checked.evidence)
     if stored.items and accepted != stored.acceptances:
         problems.append("The acceptances have changed since the report. Run clinic qc.")
+    if stored.items and (new := [note for note in agenda.notes() if note not in stored.notes]):
+        problems += [f"Since the report: {note}" for note in new]
     items = tuple(_states(replace(stored, acceptances=accepted), current))
     found = {state.status for state in items}
     passed = found == {ItemStatus.PASSED} and not problems
@@ -69,6 +73,7 @@ def study_status(output: Folder) -> Status:
         tuple(problems),
         checked.evidence,
         checked.signatures if passed else (),
+        str(agenda.config.study.data),
     )
 
 
@@ -77,8 +82,10 @@ def _states(stored: Overview, current: list[Item]) -> Iterator[ItemState]:
     for item in current:
         old = before.pop(item.name, None)
         if old is None:
-            if not item.optional:
+            if not (item.optional and item.kind is ItemKind.INDEPENDENCE):
                 yield ItemState(item.name, ItemStatus.UNCHECKED, "new since the last run")
+        elif item.error and not old.error:
+            yield ItemState(item.name, ItemStatus.STALE, item.error)
         elif changes := list(changes_between(old, item)):
             if stored.counts(old) or not _is_still_unassessed(old, item):
                 yield ItemState(item.name, ItemStatus.STALE, _joined(changes))

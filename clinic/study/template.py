@@ -15,6 +15,9 @@ _TEMPLATE = """\
 # A line that starts with # is a comment, or a setting that is switched off.
 
 [study]
+# This folder is searched on every run, so that a new dataset, log or table is not missed.
+{folder}
+# ignore = ["drafts", "scratch_*.log"]
 # Production: {datasets}
 {study}
 # Known findings, written by `clinic accept`. Keep this file under version control.
@@ -87,6 +90,7 @@ def settings_text(found: Survey, home: Path) -> str:
     one_sided = [name for name in found.production if found.qc and name not in found.qc]
     log_folders = ", ".join(map(path, dict.fromkeys(log.parent for log in config.logs.paths)))
     return _TEMPLATE.format(
+        folder=line("folder", study.folder, "."),
         datasets=" ".join(", ".join(found.production).upper().split()),
         study="\n".join(
             [

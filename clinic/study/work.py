@@ -1,11 +1,14 @@
 """Doing one item, in whichever process the executor chose, and storing its result."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 
 from clinic.config import Config
 from clinic.datasets.catalog import Catalog
 from clinic.datasets.readers import read_dataset
 from clinic.datasets.spec import read_spec
+from clinic.datasets.values import show
 from clinic.errors import ClinicError
 from clinic.files import file_digest, write_atomic
 from clinic.qc.compare.folders import NamePair, merge
@@ -19,10 +22,12 @@ from clinic.qc.overview import Detail, ItemKind
 from clinic.qc.rules.run import check_dataset, check_study
 from clinic.records import from_plain
 from clinic.report.sheet import write_sheet
-from clinic.results import Json
+from clinic.results import Json, digest_of
 from clinic.study.evidence import dump
 from clinic.study.jobs import Job, digest_if_there, study_of
 from clinic.study.stored import listing_name, result_name
+
+MAX_STUDIES = 10
 
 
 def perform(config: Config, job: Json) -> dict[str, str]:
@@ -42,16 +47,24 @@ def _check(job: Job, config: Config) -> Detail:
     if not name:
         return Detail(check=check_study(study))
     dataset = study.open(name)
-    return Detail(check=check_dataset(study, name), missing=missing_map(dataset))
+    ids = dataset.column("STUDYID").values if "STUDYID" in dataset else ()
+    studies = tuple(sorted(filter(None, map(show, ids)))[:MAX_STUDIES])
+    return Detail(check_dataset(study, name), missing_map(dataset), studies=studies)
 
 
 def _compare(job: Job, config: Config) -> Detail:
     (base, other), name = job.paths, job.item.dataset
     names = [NamePair(name, *(path.stem.lower() if path else None for path in (base, other)))]
     if base is None or other is None:
-        return Detail(compare=merge(names, [], config.compare, labels=PRODUCTION_QC))
+        result = merge(names, [], config.compare, labels=PRODUCTION_QC)
+        # An acceptance covers this file, and not whatever later comes under its name.
+        content = [file_digest(path) for path in job.paths if path]
+        bound = [replace(d, digest=digest_of(d.digest, content)) for d in result.one_sided]
+        return Detail(compare=replace(result, one_sided=tuple(bound)))
     ours, theirs = (read_dataset(p, options=config.read.for_path(p)) for p in (base, other))
-    spec = read_spec(job.spec) if job.spec else None
+    spec = None
+    with suppress(ClinicError):  # The checks report it, and keys can be inferred.
+        spec = read_spec(job.spec) if job.spec else None
     rows: Listing = []
     pair = compare_pair(
         ours,

@@ -5,6 +5,7 @@ import pytest
 
 from clinic import ClinicError
 from clinic.qc.overview import Overview
+from clinic.study import work
 from clinic.study.evidence import load
 from tests.study.conftest import edit, failing
 
@@ -63,3 +64,32 @@ def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "evidence.json").write_text(json.dumps({"version": 2, "items": []}), "utf-8")
     with pytest.raises(ClinicError, match="Upgrade"):
         load(Overview, tmp_path / "evidence.json")
+
+
+def test_an_acceptance_that_the_log_did_not_see_is_marked(cli, study, signed):
+    assert "no record" not in cli("qc", study).out
+    edit(OUT / "acceptances.toml", 'by = "A"', 'by = "Another"')
+    assert "no record" in " ".join(cli("qc", study).out.split())
+    assert "no record" in (OUT / "report.html").read_text("utf-8")
+    assert "not signed" in cli("verify").out
+
+
+def test_work_goes_on_after_a_signed_report_is_changed_and_that_is_never_forgotten(
+    cli, study, signed
+):
+    (report,) = OUT.glob("signed/*")
+    edit(report, "Reviewed", "Rejected")
+    cli("qc", study)
+    assert cli("verify").code == 1
+    report.unlink()
+    outcome = cli("verify")
+    assert (outcome.code, "changed or moved" in outcome.out) == (0, True)
+
+
+def test_a_stopped_rerun_is_incomplete(cli, study, signed, monkeypatch):
+    def stop(config, job):
+        raise KeyboardInterrupt
+
+    edit(study / "qc/adtte.csv", "TTSKIN", "TTSKIM")
+    monkeypatch.setattr(work, "perform", stop)
+    assert (cli("qc", study).code, cli("verify").code) == (3, 3)
