@@ -130,13 +130,13 @@ def _trail(record: Record, roles: Mapping[int, Role], software: Software) -> Seq
         work = declared.get(key(event.path))
         is_input = any(within(event.path, name) for name in record.inputs)
         role = roles.get(index, Role(work.kind) if work else Role.INPUT if is_input else Role.OTHER)
-        named = replace(event, path=shown(event.path), source=shown(event.source), role=role)
-        reads, place = event.action is Action.READ, (event.side, named.path)
-        goes_on = (
-            event.action is Action.CHANGE and trail and (trail[-1].side, trail[-1].path) == place
-        )
+        reads, place = event.action is Action.READ, (event.side, event.path)
+        same_place = trail and (trail[-1].side, trail[-1].path) == place
+        if same_place and (trail[-1].action, event.action) == (Action.CHANGE, Action.WRITE):
+            trail.pop()  # A SAS step names its output, and then a note says that it was made.
+        goes_on = same_place and event.action is Action.CHANGE
         repeat = last.get(place) == (reads, role) and (reads or goes_on)
         if not repeat and (role is not Role.OTHER or not software.is_in(event)):
             last[place] = reads, role
-            trail.append(named)
-    return trail
+            trail.append(replace(event, role=role))
+    return [replace(e, path=shown(e.path), source=shown(e.source)) for e in trail]

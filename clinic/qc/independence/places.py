@@ -48,6 +48,11 @@ def is_code(path: str) -> bool:
     return bool(_CODE.search(path))
 
 
+def is_named_after(name: str, dataset: str) -> bool:
+    """As `adsl_old` and `make_adsl` are after ADSL."""
+    return bool(re.search(rf"(?<![a-z]){re.escape(dataset.lower())}(?![a-z])", name.lower()))
+
+
 def is_meaningless(path: str) -> bool:
     return bool(_MEANINGLESS.search(path))
 

@@ -4,17 +4,20 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
 from clinic.qc.independence.observation import Observation, Side
-from clinic.qc.independence.places import real, shown, within
+from clinic.qc.independence.places import is_named_after, real, shown, within
 from clinic.qc.independence.result import Action
 from clinic.qc.independence.sas_log import read_sas_log
 from clinic.qc.independence.sas_run import Access, Include, SasRun
 from clinic.qc.logs.messages import read_lines
 from clinic.qc.logs.sas import is_sas_line
 from clinic.settings.read import ReadSettings
+
+_SET_UP = re.compile(r"$|%|(libname|filename|g?options?|ods|run|quit)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class _Place:
     suffix: str
 
     @staticmethod
+    @lru_cache(maxsize=4096)
     def of(path: str | Path) -> "_Place":
         folders: list[str] = []
         for part in re.split(r"[\\/]+", "".join(str(path).lower().split())):
@@ -84,7 +88,7 @@ class _Files:
         self._names: dict[_Place, str] = {}
         self._outputs = {side.name: [_Place.of(real(side.output))] for side in sides}
         self._written = {name: _places(run, written=True) for name, run in runs.items()}
-        self._read = [set(_places(run, written=False)) for run in runs.values()]
+        self._read = [_places(run, written=False) for run in runs.values()]
         logged = [(side, self._logged_output(side)) for side in sides if side.log]
         for side, place in logged:
             if place:
@@ -199,19 +203,35 @@ class _Files:
             for s in (other, side)
         )
         program, own_program = (_Place.of(s.sas_program).stem for s in (other, side))
-        if place.stem in (program, self._outputs[other.name][0].stem) and theirs >= own:
-            if theirs > own or place.stem == program != own_program:
-                return real(other.sas_program)
+        dataset = self._outputs[other.name][0].stem
+        if (
+            (theirs > own and (place.stem == program or is_named_after(place.stem, dataset)))
+            or (theirs == own and place.stem == program != own_program)
+            or self._repeats(include, other)
+        ):
+            return real(other.sas_program)
+        name = self._name(include.path)
+        namesake = theirs == own and place.stem in (program, dataset)
+        neighbour = theirs > own and include.ran_steps and not other.program
+        if (namesake or neighbour) and not any(within(name, path) for path in self._named):
             seen.missed(
-                f"included {include.path}, which may be the other side's program. "
-                "Name both programs, with --production-program and --qc-program."
+                f"included {include.path}, which may be the other side's program. Name both "
+                "programs (--production-program, --qc-program), or name that file as shared."
             )
-        return self._name(include.path) if include.ran_steps or not include.shown else None
+        return name if include.ran_steps or not include.shown else None
+
+    def _repeats(self, include: Include, other: Side) -> bool:
+        """Whether an included file holds, under whatever name, the other side's whole program."""
+        statements = self._runs[other.name].statements if other.log else ()
+        steps = {text for text in statements if not _SET_UP.match(text)}
+        return bool(include.ran_steps and steps and steps <= include.statements)
 
     def _homes(self, side: Side) -> list[_Place]:
         return [_Place.of(real(side.sas_program)), *self._outputs[side.name]]
 
 
-def _places(run: SasRun, written: bool) -> list[_Place]:
+def _places(run: SasRun, written: bool) -> dict[_Place, None]:
+    """In the order of their last use."""
     accesses = (a for a in run.accesses if (a.action is not Action.READ) == written)
-    return [_Place.of(path) for a in accesses for path in a.paths[: 1 if written else None]]
+    paths = [path for a in accesses for path in a.paths[: 1 if written else None]]
+    return dict.fromkeys(reversed([*map(_Place.of, dict.fromkeys(reversed(paths)))]))

@@ -144,7 +144,9 @@ class _Reader:
 
     def _echoed(self, text: str) -> None:
         """A macro's definition is echoed too, but nothing in it runs until it is called."""
-        if not self._including:
+        if self._including:
+            self._including[-1].statements.add(text)
+        else:
             self._run.statements.append(text)
         if name := re.match(r"%macro (\w+)", text, re.IGNORECASE):
             self._definitions += 1

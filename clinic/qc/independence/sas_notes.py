@@ -1,6 +1,7 @@
 """Puts what a log's notes report, and what its source names, into one order."""
 
 import re
+from collections.abc import Iterator
 
 from clinic.qc.independence.result import Action
 from clinic.qc.independence.sas_run import Access, Names
@@ -38,7 +39,8 @@ class Timeline:
         self.keeps_file = False
 
     def begin_step(self) -> None:
-        self._waiting.append([])
+        if self._waiting[-1]:
+            self._waiting.append([])
 
     def named(self, access: Access) -> None:
         self._waiting[-1].append(access)
@@ -95,25 +97,26 @@ class Timeline:
 
     def _read(self, access: Access | None) -> None:
         if access:
-            self._release(next(iter(self._steps_naming(access, Action.READ)), 0))
+            self._release(next(self._steps_naming(access, Action.READ), 0))
             self._accesses.append(access)
 
     def _written(self, access: Access | None) -> None:
         if access:
-            steps = self._steps_naming(access, Action.CHANGE)
+            steps = list(self._steps_naming(access, Action.CHANGE))
             self._release(steps[-1] + 1 if steps else len(self._waiting))
             self._accesses.append(access)
 
-    def _steps_naming(self, access: Access, action: Action) -> list[int]:
+    def _steps_naming(self, access: Access, action: Action) -> Iterator[int]:
         wanted = action, access.library, access.name
-        return [
+        return (
             index
             for index, step in enumerate(self._waiting)
             if any((named.action, named.library, named.name) == wanted for named in step)
-        ]
+        )
 
     def _release(self, n_steps: int) -> None:
         for step in self._waiting[:n_steps]:
             # A step names its output first, and completes it last.
             self._accesses += sorted(step, key=lambda access: access.action is not Action.READ)
-        self._waiting = self._waiting[n_steps:] or [[]]
+        del self._waiting[:n_steps]
+        self._waiting = self._waiting or [[]]

@@ -49,6 +49,7 @@ class Include:
     shown: bool = False
     #: Most set-up files only assign librefs and define macros.
     ran_steps: bool = False
+    statements: set[str] = field(default_factory=set)
 
 
 @dataclass

@@ -1,14 +1,13 @@
 """The files from before the run on which each side drew, and what is doubtful about them."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 from pathlib import Path
 
 from clinic.datasets.readers import SUFFIXES
 from clinic.qc.independence.flow import Contact, Flow
-from clinic.qc.independence.places import Software, is_code, key, shown, within
+from clinic.qc.independence.places import Software, is_code, is_named_after, key, shown, within
 from clinic.qc.independence.provenance import COPY, Likeness
 from clinic.qc.independence.record import Record, Work, size_of
 from clinic.qc.independence.result import Action, Event, side_name
@@ -122,7 +121,7 @@ class Sources:
         # Naming a folder does not vouch for an answer that someone has left in it.
         if derived := likeness.derived_variables(path):
             return f"it holds {derived[0]}, which {side_name(other)} derives"
-        if any(_is_named_after(path, work.path) for work in record.outputs):
+        if any(is_named_after(Path(path).stem, Path(w.path).stem) for w in record.outputs):
             return "it has the name of an output"
         if record.is_named(path) or self._is_sibling(path, other):
             return ""
@@ -136,8 +135,3 @@ class Sources:
         beside = [n for n in self._drawn[other] if os.path.dirname(n) == folder and not is_code(n)]
         formats = {*SUFFIXES, *(Path(name).suffix.lower() for name in beside)}
         return bool(beside) and Path(path).suffix.lower() in formats
-
-
-def _is_named_after(path: str, output: str) -> bool:
-    name = re.escape(Path(output).stem.lower())
-    return bool(re.search(rf"(?<![a-z]){name}(?![a-z])", Path(path).stem.lower()))

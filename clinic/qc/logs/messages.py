@@ -24,6 +24,9 @@ _R_WARNING = re.compile(
 _R_HEADING = re.compile(r"(In addition: )?(Warning messages?): ?")
 _R_NUMBER = re.compile(r"\d+: ")
 _R_AFTERWARDS = re.compile(r"\s*$|\s*\[\d+\] |Backtrace:|Calls: |Execution halted")
+_R_FRAME = re.compile(r" *\d+\. +[│├└|+\\]")
+#: The line above it, such as `Error: Within`, names a stratum.
+_R_ANOVA = re.compile(r" +Df +Sum Sq ")
 _R_TRANSLATED = re.compile(
     r"Fehler( in |:)|Warn(meldung|ung)|Erreur( dans | ?:)|Messages? d'avis|Errore( in |:)|Aviso"
     r"|Mensajes? de aviso|错误|錯誤|警告|エラー|경고|Ошибка|Предупреждени"
@@ -147,6 +150,8 @@ def _rout(lines: Sequence[str], batch: bool) -> Log:
     for number, line in enumerate(lines, 1):
         if _R_PROMPT.match(line):
             room, listing = 0, False
+        elif _R_FRAME.match(line) or _R_ANOVA.match("".join(lines[number : number + 1])):
+            room = 0
         elif level := _r_level(line):
             messages.append(Message(number, line.removeprefix("In addition: ").strip(), level))
             room, listing = _MAX_R_LINES, bool(_R_HEADING.match(line))

@@ -1,10 +1,12 @@
 import os
 import random
+import re
 import shutil
 
 import pytest
 
 from clinic import IndependenceGuard
+from tests.conftest import ROOT
 from tests.qc.independence.conftest import ADSL, DM, REORDERED, put
 
 
@@ -116,3 +118,12 @@ def test_no_history_in_which_work_crosses_over_is_independent():
         statuses.add(status)
         assert status != "independent" or (holds["a"], holds["b"]) == ({"a"}, {"b"}), history
     assert len(statuses) == 3
+
+
+def test_the_examples_of_the_manual():
+    put({"data/production/adsl.csv": ADSL})
+    page = (ROOT / "docs/independence.md").read_text("utf-8")
+    examples = re.findall(r"(?ms)^```python\n(.*?)^```", page)
+    assert len(examples) == 2
+    for example in examples:
+        exec(example, {})

@@ -230,6 +230,7 @@ COPYING = {
     + (step("work.b", "sdtm.dm") + step("work.a", "adam.adsl") + EXPORT),
     "%include": LIBS + '%include "/s/prod/adsl.sas";\n' + DERIVED,
     "%include from elsewhere": LIBS + '%include "/s/programs/adsl.sas";\n' + DERIVED,
+    "%include from production's folder": LIBS + '%include "/s/prod/make_adsl.sas";\n' + DERIVED,
     "%include by fileref": LIBS + 'filename p "/s/prod";\n%inc p(adsl);\n' + DERIVED,
     "%include with its source": LIBS
     + include("/s/prod/adsl.sas", step("work.a", "sdtm.dm"))
@@ -243,6 +244,10 @@ HIDDEN = {
     "a macro without MPRINT": (LIBS + "%fetch(adsl)\n" + DERIVED, "called %FETCH"),
     "a step without source": (LIBS + used("SQL") + DERIVED, "source is hidden"),
     "%include without SOURCE2": (LIBS + '%include "/s/x.sas";\n' + DERIVED, "Use SOURCE2"),
+    "steps from production's folder": (
+        LIBS + include("/s/prod/part1.sas", step("work.a", "sdtm.dm")) + DERIVED,
+        "may be the other side's program",
+    ),
     "an unresolved libref": (LIBS + step("work.p", "lib.adsl") + DERIVED, "libref LIB"),
     "an unresolved name": (LIBS + sql("work.p", "select * from &d") + DERIVED, "read &d"),
     "a command": (LIBS + DERIVED + 'x "cp /s/prod/adsl.* /s/qc";\n', "used X"),
@@ -326,6 +331,13 @@ def test_a_third_dataset_that_production_made(sas):
     production = GOOD + scratch + step("tmp.keep", "adam.adsl")
     outcome = sas(LIBS + scratch + step("work.a", "tmp.keep") + DERIVED, production)
     expect(outcome, "violated", "production's file /s/scratch/keep.sas7bdat")
+
+
+def test_productions_program_is_known_by_its_source_under_any_name(sas):
+    steps = step("work.a", "sdtm.dm") + step("out.adsl", "work.a")
+    qc = SDTM + libname("out", "/s/qc") + include("/s/qc/mine.sas", steps)
+    outcome = sas(qc, SDTM + libname("out", "/s/prod") + steps)
+    expect(outcome, "violated", "production's program")
 
 
 def test_a_macro_that_both_sides_run_needs_vouching_for(sas):

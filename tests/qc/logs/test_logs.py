@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from clinic.qc.logs.kinds import KIND_NAMES
+from tests.conftest import ROOT
+
 NOTE = "NOTE: The data set WORK.A has 3 observations and 2 variables.\n"
 UNINITIALIZED = "NOTE: Variable x is uninitialized.\n"
 PAGE = "\f2                The SAS System          09:00 Monday, March 3, 2025\n\n"
@@ -176,6 +179,11 @@ Warning messages:
 Joining with `by = join_by(USUBJID)`
 > h()
 Error in h() : could not find function "h"
+Backtrace:
+ 1. └─base::.handleSimpleError(`<fn>`, "could not find function")
+> summary(aov(y ~ x + Error(block)))
+Error: Within
+          Df Sum Sq Mean Sq F value Pr(>F)
 Execution halted
 """
     assert found(logs(text, name="a.Rout")) == [
@@ -223,3 +231,8 @@ def test_the_sample_logs(cli, shared, name, expected):
     outcome = cli("logs", shared / f"data/logs/{name}.log", "--json")
     assert found(outcome, "line", "severity", "count") == expected
     assert outcome.code == (0 if "clean" in name else 1)
+
+
+def test_the_manual_names_every_kind():
+    page = (ROOT / "docs/logs.md").read_text("utf-8")
+    assert [name for name in KIND_NAMES if f"`{name}`" not in page] == []
