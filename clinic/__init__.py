@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from clinic.datasets.readers import read_dataset as read_dataset
     from clinic.errors import ClinicError as ClinicError
     from clinic.eval import EvalCase as EvalCase
-    from clinic.qc.compare.folders import compare as compare
+    from clinic.qc.compare.request import compare as compare
     from clinic.qc.compare.result import CompareResult as CompareResult
     from clinic.qc.independence.guard import IndependenceGuard as IndependenceGuard
     from clinic.qc.rules.result import CheckResult as CheckResult
@@ -72,7 +72,7 @@ _HOMES = {
     "build_agent": "toolbox.build",
     "build_registry": "toolbox.build",
     "check": "qc.rules.run",
-    "compare": "qc.compare.folders",
+    "compare": "qc.compare.request",
     "read_dataset": "datasets.readers",
     "run_dual": "toolbox.dual",
     "run_qc": "study.run",

@@ -2,20 +2,19 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from clinic.cli.common import add_common, add_reading, emit, load_config
 from clinic.config import Config
 from clinic.datasets.catalog import Catalog
 from clinic.errors import ClinicError
-from clinic.qc.compare.folders import compare
 from clinic.qc.compare.listing import HEADER, Listing
-from clinic.qc.compare.result import MAX_EXAMPLES, CompareResult
+from clinic.qc.compare.request import Request
+from clinic.qc.compare.result import MAX_EXAMPLES
 from clinic.report import compare as report
 from clinic.results import Grade, Json, Verdict
 from clinic.settings.compare import split_names
-from clinic.settings.read import ReadSettings
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -56,7 +55,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     sides = args.base, args.other
-    config = _config(args)
+    config = load_config(args, args.base if args.base.is_dir() else args.base.parent)
     n_tables = sum(side.suffix.lower() == ".rtf" and not side.is_dir() for side in sides)
     in_folders = all(side.is_dir() for side in sides) and any(map(_has_tables, sides))
     parts = []
@@ -87,24 +86,11 @@ class _Part:
 
 
 def _datasets(args: Namespace, config: Config) -> _Part:
-    from clinic.datasets.spec import read_spec
-
     listing: Listing | None = None
     if args.csv:
         _check_target(args.csv, (args.base, args.other))
         listing = []
-    spec = args.define or config.study.define or config.study.spec
-    result = compare(
-        args.base,
-        args.other,
-        args.keys,
-        settings=config.compare,
-        read=_with_encoding(config.read, args.base_encoding),
-        other_read=_with_encoding(config.read, args.other_encoding),
-        spec=read_spec(spec) if spec else None,
-        listing=listing,
-    )
-    _check_used(args, result)
+    result = _request(args).run(args.base, args.other, config, listing)
     if listing is not None:
         from clinic.report.sheet import write_sheet
 
@@ -128,22 +114,20 @@ def _has_tables(folder: Path) -> bool:
     return any(folder.glob("[!~.]*.[rR][tT][fF]"))
 
 
-def _config(args: Namespace) -> Config:
-    config = load_config(args, args.base if args.base.is_dir() else args.base.parent)
-    known = config.compare
+def _request(args: Namespace) -> Request:
     try:
         tolerance = {name: float(gap) for name, gap in _assignments(args.tolerance, "--tolerance")}
     except ValueError:
         raise ClinicError("--tolerance takes a variable and a number, as AVAL=0.01.") from None
-    # A flag for AVAL also outranks the file's entry for ADLB.AVAL.
-    kept = {n: gap for n, gap in known.tolerance.items() if _variable(n) not in tolerance}
-    return config.override(
-        "compare",
-        fail_on=Grade(args.fail_on) if args.fail_on else None,
+    return Request(
+        keys=args.keys,
+        fail_on=args.fail_on,
         exact=args.exact,
-        tolerance=kept | tolerance,
-        ignore=known.ignore + split_names(args.ignore),
-        rename={**known.rename, **dict(_assignments(args.rename, "--rename"))},
+        tolerance=tolerance,
+        ignore=split_names(args.ignore),
+        rename=dict(_assignments(args.rename, "--rename")),
+        encodings=(args.base_encoding, args.other_encoding),
+        define=args.define,
     )
 
 
@@ -156,37 +140,6 @@ def _assignments(texts: Iterable[str], flag: str) -> list[tuple[str, str]]:
             raise ClinicError(f"{flag}: cannot read {text!r}. Write it as {example}.")
         found.append((name, value))
     return found
-
-
-def _variable(name: str) -> str:
-    return name.upper().rpartition(".")[2]
-
-
-def _check_used(args: Namespace, result: CompareResult) -> None:
-    """A flag that did nothing is a slip of the pen."""
-    for flag, names, field, need in (
-        ("--ignore", split_names(args.ignore), "ignored", "in either dataset"),
-        ("--tolerance", dict(_assignments(args.tolerance, "")), "tolerated", "on both sides"),
-        (
-            "--rename",
-            dict(_assignments(args.rename, "")),
-            "renamed",
-            "in base, with its new name in other",
-        ),
-    ):
-        used = {(p.name, name) for p in result.datasets for name in getattr(p, field)}
-        known = {name for _, name in used} | {".".join(pair) for pair in used}
-        if unused := [name for name in names if name not in known]:
-            raise ClinicError(f"{flag}: there is no variable {unused[0]} {need}. Check its name.")
-
-
-def _with_encoding(read: ReadSettings, encoding: str | None) -> ReadSettings:
-    if encoding is None:
-        return read
-    paths = {
-        pattern: replace(options, encoding=encoding) for pattern, options in read.paths.items()
-    }
-    return replace(read, encoding=encoding, paths=paths)
 
 
 def _check_target(target: Path, sides: Iterable[Path]) -> None:

@@ -1,6 +1,6 @@
 """A category that the two sides cut at different points of the same number."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from itertools import groupby
 
 from clinic.datasets.column import Column, zip_columns
@@ -13,6 +13,7 @@ from clinic.qc.compare.spelling import Outcome
 from clinic.qc.compare.wording import listed
 
 _MAX_TRANSITIONS = 12
+_MAX_CATEGORIES = 40
 _MAX_CANDIDATES = 60
 
 
@@ -20,6 +21,8 @@ def boundary(cells: Cells, paired: Paired, unequal: Collection[str]) -> Outcome:
     """`unequal` names the variables that differ: the number that is cut must not be one."""
     name = cells.variable.key
     if len(cells.pairs.values) > _MAX_TRANSITIONS or len(cells) == len(paired):
+        return [], cells
+    if len(paired.sample.base.column(name).values) > _MAX_CATEGORIES:
         return [], cells
     numeric = [n for n, v in paired.variables.items() if v.type is VarType.NUM and n not in unequal]
     usual = sources_of(name, numeric)
@@ -44,12 +47,8 @@ def boundary(cells: Cells, paired: Paired, unequal: Collection[str]) -> Outcome:
     return [], cells
 
 
-def runs_of(points: Iterable[tuple[Value, ...]]) -> list[Value] | None:
+def runs_of(by_number: Mapping[float, Value]) -> list[Value] | None:
     """The categories in the order of their numbers. None unless each is one stretch of them."""
-    by_number: dict[float, Value] = {}
-    for number, category in points:
-        if isinstance(number, float) and by_number.setdefault(number, category) != category:
-            return None
     runs = [category for category, _ in groupby(by_number[n] for n in sorted(by_number))]
     # A flag for values out of range has a stretch at each end.
     both_ends = len(runs) == 3 and runs[0] == runs[2]
@@ -69,11 +68,14 @@ def _steps(
     groups: set[tuple[Value, ...]],
 ) -> list[list[Value]] | None:
     """The runs within each group of one side, or None if the category is no cut of the number."""
-    points: dict[tuple[Value, ...], list[tuple[Value, ...]]] = {group: [] for group in groups}
+    points: dict[tuple[Value, ...], dict[float, Value]] = {group: {} for group in groups}
     for view in views:
-        for row in zip_columns([view.column(n) for n in (number, name, *scope)]).values:
-            if row[2:] in points:
-                points[row[2:]].append(row[:2])
+        for row in zip(*map(view.column, (number, name, *scope)), strict=True):
+            value, seen = row[0], points.get(row[2:])
+            if seen is None or not isinstance(value, float):
+                continue
+            if seen.setdefault(value, row[1]) != row[1]:
+                return None
     found = []
     for group in points.values():
         if (runs := runs_of(group)) is None:

@@ -196,6 +196,6 @@ def _determines(paired: Paired, source: str, cells: Cells) -> bool:
     blank = {(None, None)}
     if len(ours) * 2 <= len(paired) and (theirs - blank <= ours or ours - blank <= theirs):
         return True
-    runs = runs_of(both)
+    runs = runs_of({number: c for number, c in both if isinstance(number, float)})
     same_categories = {c for _, c in ours} == {c for _, c in theirs}
     return bool(runs and len(runs) > 1 and same_categories and len(both) >= 3 * len(runs))

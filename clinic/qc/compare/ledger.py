@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, repeat
+from itertools import islice
 from operator import add
 
 from clinic.datasets.column import Column
-from clinic.datasets.dataset import Variable
+from clinic.datasets.dataset import Dataset, Variable
 from clinic.datasets.values import Kind, Value, show
 from clinic.qc.compare.cells import Cells, Diagnosis, Pair
 from clinic.qc.compare.conventions import grade_of
@@ -27,6 +27,7 @@ class Ledger:
     #: The grades that the settings give to variables.
     grades: Mapping[str, Grade]
     listing: Listing | None
+    _key_texts: dict[Dataset, list[str]] = field(default_factory=dict)
     _entries: list[tuple[Difference, Iterable[Detail]]] = field(default_factory=list)
 
     def grade(self, variable: Variable) -> Grade:
@@ -79,6 +80,11 @@ class Ledger:
         for key, ours, theirs, code in rows:
             yield cells.variable.key, key, ours + 1, theirs + 1, *shown[code]
 
+    def values_digest(self, dataset: Dataset, name: str) -> str:
+        """A digest of all of a variable's values on one side, each with its row's keys."""
+        values = dataset.column(name).map(lambda value: (value,))  # Brackets part it from them.
+        return _digest(map(add, self._keys_of(dataset), _reprs(values)))
+
     def close(self) -> tuple[Difference, ...]:
         """The differences, worst first. Their rows join the listing in that order."""
         self._entries.sort(key=lambda entry: entry[0].rank)
@@ -89,21 +95,27 @@ class Ledger:
         return tuple(difference for difference, _ in self._entries)
 
     def _cells_digest(self, cells: Cells) -> str:
-        keys = key_text(self.paired.base.at(cells.rows), self.paired.keys)
-        texts = list(map(repr, cells.pairs.values))
-        return _digest(map(add, keys, map(texts.__getitem__, cells.pairs.codes)))
+        rows = self.paired.base.at(cells.rows)
+        if len(rows) * 4 < rows.dataset.n_rows:
+            keys: Iterable[str] = key_text(rows, self.paired.keys)
+        else:
+            keys = map(self._keys_of(rows.dataset).__getitem__, rows.numbers)
+        return _digest(map(add, keys, _reprs(cells.pairs)))
+
+    def _keys_of(self, dataset: Dataset) -> list[str]:
+        if dataset not in self._key_texts:
+            self._key_texts[dataset] = key_text(Rows(dataset), self.paired.keys)
+        return self._key_texts[dataset]
 
 
-def rows_digest(rows: Rows, names: Iterable[str], beside: Iterable[str] | None = None) -> str:
+def rows_digest(rows: Rows, names: Iterable[str]) -> str:
     """A digest of these variables' values, whatever the order of the rows and the variables."""
     from hashlib import sha256  # Slow to import.
 
     names = sorted(names)
-    parts = [repeat("", len(rows)) if beside is None else beside, *map(_reprs, rows.columns(names))]
-    lines = map(
-        str.encode, map(",".join, zip(*parts, strict=True)), repeat("utf-8"), repeat("replace")
-    )
-    return digest_of(names, _digest(sha256(line).hexdigest() for line in lines))
+    lines = map(",".join, zip(*map(_reprs, rows.columns(names)), strict=True))
+    hashes = map(type(sha256()).digest, map(sha256, map(str.encode, lines)))
+    return digest_of(names, len(rows), sha256(b"".join(sorted(hashes))).hexdigest())
 
 
 def n_subjects(rows: Rows) -> int | None:
@@ -116,7 +128,7 @@ def _shown(pair: Pair, kind: Kind | None) -> tuple[str, str]:
     return (base, other) if base != other else (show(pair[0]), show(pair[1]))
 
 
-def _reprs(column: Column[Value]) -> Iterator[str]:
+def _reprs(column: Column[Value] | Column[Pair]) -> Iterator[str]:
     return map(list(map(repr, column.values)).__getitem__, column.codes)
 
 

@@ -8,11 +8,11 @@ from clinic.datasets.column import Column, zip_columns
 from clinic.datasets.dataset import Variable
 from clinic.datasets.values import Value, is_missing
 from clinic.qc.compare.cells import is_noise, unequal_rows
-from clinic.qc.compare.ledger import Ledger, rows_digest
+from clinic.qc.compare.ledger import Ledger
 from clinic.qc.compare.result import Attribute, CauseKind, Topic
 from clinic.qc.compare.rows import Paired
 from clinic.qc.compare.sides import Sides, as_text
-from clinic.qc.compare.wording import key_text, listed, quoted
+from clinic.qc.compare.wording import listed, quoted
 from clinic.results import Grade, counted
 
 _MAX_RENAME_TRIES = 2500
@@ -62,15 +62,13 @@ def report_attributes(ledger: Ledger, sides: Sides, attributes: Sequence[Attribu
 
 def report_variables(ledger: Ledger, sides: Sides) -> None:
     only = [list(sides.only(sides.base, sides.other)), list(sides.only(sides.other, sides.base))]
+    for dataset, names in zip((sides.base, sides.other), only, strict=True):
+        dataset.columns(names)  # In one pass.
     paired = ledger.paired
     for old, new, text in list(_renames(paired, *only)):
         only[0].remove(old)
         only[1].remove(new)
-        keys = key_text(paired.base, paired.keys)
-        # The digest of a pure rename holds for the next data cut too.
-        values = text and [
-            rows_digest(r, [n], keys) for r, n in ((paired.base, old), (paired.other, new))
-        ]
+        values = ledger.values_digest(sides.base, old), ledger.values_digest(sides.other, new)
         message = f"{old} is {new} in {sides.labels[1]}{text or ', with the same values'}."
         difference = ledger.draft(Topic.VARIABLES, _lost(ledger, old), message, old, new, values)
         difference = replace(difference, kind=CauseKind.RENAME, variables=(old, new))
@@ -78,7 +76,8 @@ def report_variables(ledger: Ledger, sides: Sides) -> None:
     for side, names in enumerate(only):
         for name in names:
             message = f"{name} is only in {paired.sides[side]}."
-            difference = ledger.draft(Topic.VARIABLES, _lost(ledger, name), message, side, name)
+            content = side, name, ledger.values_digest((sides.base, sides.other)[side], name)
+            difference = ledger.draft(Topic.VARIABLES, _lost(ledger, name), message, content)
             shown = ("", name) if side else (name, "")
             ledger.add(replace(difference, variables=(name,)), [(name, "", None, None, *shown)])
 
@@ -102,15 +101,12 @@ def _type_conflict(ledger: Ledger, sides: Sides, found: Attribute) -> tuple[Grad
     content: list[object] = [name, found.base, found.other]
     if not sides.conflicts(name):
         return Grade.MAJOR, f"{message}.", content
+    # Relaxing or accepting the conflict must not hide the values behind it.
+    content += [ledger.values_digest(dataset, name) for dataset in (sides.base, sides.other)]
     variables = sides.base.variable(name), sides.other.variable(name)
     rows = unequal_rows(*map(as_text, paired.both(name), variables))
     if not rows:
         return Grade.MAJOR, f"{message}; as text, no value differs.", content
-    # Relaxing or accepting the conflict must not hide the values behind it.
-    view = paired.at(rows)
-    content += [
-        rows_digest(s, [name], key_text(view.base, paired.keys)) for s in (view.base, view.other)
-    ]
     grade = min(Grade.MAJOR, ledger.grade(variables[0]), key=lambda grade: grade.rank)
     return grade, f"{message}; as text too, it differs in {counted(len(rows), 'row')}.", content
 

@@ -39,7 +39,7 @@ def where(rows: Rows, chosen: Sequence[int], names: Sequence[str], own: str = ""
     """
     if len(chosen) == len(rows):
         return "every row" if len(rows) > 1 else ""
-    if len(chosen) < 2:
+    if len(chosen) < 2 or not (names or own):
         return ""
     familiar = [name for name in _FAMILIAR if name in names]
     names = [*familiar, *(name for name in names if name not in familiar)][:_MAX_VARIABLES]
@@ -69,12 +69,13 @@ def _exactly(
             return 1 + condition[0].bits
         return sum(math.log2(n_variables) + term.bits for term in condition)
 
-    conditions = [[term] for term, wrong in terms if not wrong]
-    loose = [(term, wrong) for term, wrong in terms if wrong]
-    conditions += [[a, b] for (a, x), (b, y) in combinations(loose, 2) if not x & y]
     # A condition that takes as much to write down as the list of its rows is a coincidence.
     n, k = len(rows), len(chosen)
     worth = (math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)) / math.log(2)
+    conditions = [[term] for term, wrong in terms if not wrong]
+    room = 0.75 * worth - 2 * math.log2(n_variables)
+    loose = [(term, wrong) for term, wrong in terms if wrong and term.bits < room]
+    conditions += [[a, b] for (a, x), (b, y) in combinations(loose, 2) if not x & y]
     fair = [c for c in conditions if cost(c) < (worth if len(c) == 1 else 0.75 * worth)]
     for condition in sorted(fair, key=cost)[:_MAX_TRIES]:
         picked, texts = -1, []

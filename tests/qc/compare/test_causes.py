@@ -108,7 +108,7 @@ def test_a_knock_on_takes_only_the_cells_that_follow():
     }
 
 
-@pytest.mark.parametrize(("bases", "kind"), [([2, 2], "knock_on"), ([7.5, 7.5], "unexplained")])
+@pytest.mark.parametrize(("bases", "kind"), [([2, 2], "knock_on"), ([7.5, 9], "unexplained")])
 def test_a_baseline_follows_a_moved_flag_only_if_it_takes_that_rows_value(bases, kind):
     def side(flags, bases):
         return data(USUBJID="AA", AVISITN=[1, 2], AVAL=[1, 2], ABLFL=flags, BASE=bases)

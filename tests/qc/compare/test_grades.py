@@ -63,6 +63,21 @@ def test_a_digest_follows_keys_and_values_and_not_the_order_of_rows():
     assert len({digest([1, 2, 9]), digest([1, 2, 8]), digest([1, 9, 3])}) == 3
 
 
+@pytest.mark.parametrize(
+    "sides",
+    [
+        lambda x: (data(X=x, K="ab"), data(K="ab")),
+        lambda x: (data(K="ab"), data(X=x, K="ab")),
+        lambda x: (data(X=x), data(Y=x)),
+        lambda x: (data(X=x), data(X=map(str, x))),
+    ],
+    ids=["lost", "new", "renamed", "retyped"],
+)
+def test_the_digest_of_a_whole_variable_follows_its_values(sides):
+    digests = [pair(*sides(x)).differences[0].digest for x in ([1, 2], [1, 2], [2, 1], [1, 3])]
+    assert digests[0] == digests[1] and len(set(digests)) == 3
+
+
 def test_accepting_one_difference_leaves_the_others():
     result = pair(data(X=[1], Y=[1]), data(X=[5], Y=[7]))
     digests = [found.digest for found in result.differences]
