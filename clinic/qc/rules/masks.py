@@ -55,9 +55,9 @@ def changes(column: Column[Any]) -> Mask:
 
 
 def repeated(columns: Sequence[Column[Any]], rows: Sequence[int]) -> list[int]:
-    """Those of `rows` whose values may stand on another of them, for their hash does."""
-    whole = len(rows) == len(columns[0])
-    codes = (c.codes if whole else map(c.codes.__getitem__, rows) for c in columns)
+    """Those of the ascending `rows` whose values may stand on another, for their hash does."""
+    chosen = mask_of(rows, len(columns[0])) if len(rows) < len(columns[0]) else None
+    codes = (compress(c.codes, chosen) if chosen else c.codes for c in columns)
     hashes = array("q", map(hash, zip(*codes, strict=True)))
     if len(set(hashes)) == len(hashes):
         return []

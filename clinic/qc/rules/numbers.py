@@ -6,7 +6,7 @@ many of those as rows, so their arithmetic is done here instead, by loops that r
 
 import math
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
 from operator import add, gt, mul, sub, truediv
 from typing import TypeAlias
@@ -17,23 +17,23 @@ from clinic.expr import Expression
 from clinic.expr.syntax import Call, Literal, Name, Node, parse
 
 #: NaN, which is neither greater nor less than anything, stands for all that is not a number.
-Numbers: TypeAlias = "array[float]"
+Numbers: TypeAlias = Sequence[float]
 
 _ARITHMETIC = {"+": add, "-": sub, "*": mul, "/": truediv}
 
 
 def numbers_of(column: Column[Value]) -> Numbers:
-    table = array("d", [value if type(value) is float else math.nan for value in column.values])
-    return array("d", map(table.__getitem__, column.codes))
+    table = [value if type(value) is float else math.nan for value in column.values]
+    return list(map(table.__getitem__, column.codes))
 
 
 def computed(expression: Expression, numbers: Callable[[Column[Value]], Numbers]) -> Numbers:
     """The numbers of `expression.column()`. `numbers` is `numbers_of`, perhaps with a cache."""
 
-    def stream(node: Node) -> Iterator[float] | None:
+    def stream(node: Node) -> Iterable[float] | None:
         if isinstance(node, Name):
             known = node.name in expression.variables
-            return iter(numbers(expression.input(node.name))) if known else None
+            return numbers(expression.input(node.name)) if known else None
         if isinstance(node, Literal):
             return repeat(node.value) if isinstance(node.value, float) else None
         if node.function not in _ARITHMETIC or len(node.arguments) != 2:
@@ -41,7 +41,7 @@ def computed(expression: Expression, numbers: Callable[[Column[Value]], Numbers]
         left, right = map(stream, node.arguments)
         if left is None or right is None:
             return None
-        if node.function == "/":
+        if node.function == "/" and (not isinstance(right, list) or 0.0 in right):
             right = (divisor or math.nan for divisor in right)
         return map(_ARITHMETIC[node.function], left, right)
 
@@ -51,8 +51,6 @@ def computed(expression: Expression, numbers: Callable[[Column[Value]], Numbers]
 
 
 def apart(a: Numbers, b: Numbers, tolerances: Iterable[float]) -> Mask:
-    if a.tobytes() == b.tobytes():
-        return bytes(len(a))
     return bytes(map(gt, map(abs, map(sub, a, b)), tolerances))
 
 

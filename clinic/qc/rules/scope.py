@@ -240,7 +240,7 @@ class Join:
     def _runs(self) -> tuple[int, list[int], list[int]]:
         """Where the key changes, as lanes and as rows, and the source's row for each."""
         starts = changes(self.rows)
-        if 0 in self.found or starts.count(1) > len(starts) / 4:
+        if 0 in self.found or starts.count(1) > 2 * len(self.rows.values):
             return 0, [], []
         heads = rows_of(starts)
         return int.from_bytes(starts), heads, [self.rows[row] or 0 for row in heads]

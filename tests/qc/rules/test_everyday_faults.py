@@ -32,6 +32,8 @@ SUBJECTS = ["S1", "S2", "S3", "S4"]
         ("CL0041", "ADTTE", {"PARAMCD": ["OS", "PFS", "PFS"]}, [2, 3]),
         ("CL0043", "ADAE", {"AEDECOD": ["A", "B", "B"], "AEBODSYS": ["X", "X", "Y"]}, [2, 3]),
         ("CL0045", "ADSL", {"SEX": ["M", "Male", "女", None, "f"]}, [2, 5]),
+        ("CL0048", "ADSL", {"DCSREAS": "DEATH", "EOSSTT": ["DISCONTINUED", "Completed"]}, [2]),
+        ("CL0049", "ADLB", {"ANRLO": [1, 5, None], "ANRHI": 1}, [2]),
         ("CL0046", "ADAE", {"AESER": ["N", "No", None]}, [2]),
     ],
 )
@@ -44,6 +46,17 @@ def test_dates_as_text_are_iso_8601():
     sound += ["2003-12-01/2003-12-10", "2003-12-15T10:00/PT30M", None]
     wrong = ["2003-13-01", "15DEC2003", "12/15/2003", "2003-12-UN", "2003-12-15 10:00", "2003-1-5"]
     assert rows("CL0044", table("ADAE", AESTDTC=wrong + sound)) == [1, 2, 3, 4, 5, 6]
+
+
+def test_only_the_input_that_is_blank_is_named():
+    adlb = table("ADLB", CHG=1, AVAL=2, BASE=[1, None])
+    assert message("CL0033", adlb) == "BASE is blank although CHG has a value on 1 row."
+
+
+def test_a_low_score_is_no_other_unit():
+    columns = {"PARAMCD": "X", "AVAL": [70, 80, 75, 85, 90, 8, 65, 72, 78]}
+    assert rows("CL0016", table("ADVS", **columns)) == [6]
+    assert not check(table("ADQS", **columns), rules="CL0016").findings
 
 
 def test_a_change_is_due_where_the_rest_of_its_visit_has_one():

@@ -85,12 +85,16 @@ class Filled:
             if there != needed and not self.even_if_absent:
                 continue
             rows = inverse(either(*(every(*map(scope.filled, option)) for option in options)))
-            blank = f"{listed(needed)} are" if options[1:] else f"{listed(needed, 'or')} is"
             if name:
-                clause = f"{blank} blank although {name} has a value"
-                yield on_rows(every(rows, scope.filled(name)), clause, [*there, name])
-            else:
-                yield on_rows(rows, f"{blank} blank", there)
+                rows = every(rows, scope.filled(name))
+            if 1 not in rows:
+                yield None
+                continue
+            lacking = [other for other in needed if every(rows, scope.filled(other)) != rows]
+            blank = f"{listed(lacking)} are" if options[1:] else f"{listed(lacking, 'or')} is"
+            although = f" although {name} has a value" if name else ""
+            there.sort(key=lambda other: other not in lacking)
+            yield on_rows(rows, f"{blank} blank{although}", [*there, name] if name else there)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from itertools import accumulate, compress
 from operator import sub
 
 from clinic.datasets.column import Column, zip_columns
+from clinic.datasets.dataset import Dataset
 from clinic.datasets.values import Value, VarType, show
 from clinic.qc.findings import listed, quoted
 from clinic.qc.rules.masks import among, every, mask_of
@@ -66,12 +67,7 @@ class Units:
     def run(self, scope: Scope) -> Outcomes:
         dataset = scope.dataset
         for name in self.variables.split():
-            if (
-                name == "AVAL"
-                and name in dataset
-                and "PARAMCD" in dataset
-                and "CNSR" not in dataset
-            ):
+            if name == "AVAL" and name in dataset and _holds_measurements(dataset):
                 yield from self._check(scope, name, dataset.column("PARAMCD"))
             elif name != "AVAL" and name in dataset and scope.is_adsl:
                 yield from self._check(scope, name, Column.constant(name, dataset.n_rows))
@@ -94,6 +90,13 @@ class Units:
                 yield on_rows(rows, f"{label} seems off by a unit", [name], odd[min(odd)])
             elif "USUBJID" in scope.dataset:
                 yield _in_pounds(scope, name, label, own)
+
+
+def _holds_measurements(dataset: Dataset) -> bool:
+    """A time to an event, a score or a dose may well be ten times the usual one."""
+    if any(name in dataset for name in ("CNSR", "QSSEQ", "EXSEQ")):
+        return False
+    return "PARAMCD" in dataset and not dataset.name.startswith(("ADQS", "ADEX"))
 
 
 def _off_by_a_unit(quantity: str, counts: Mapping[Value, int]) -> Iterator[tuple[float, str]]:
