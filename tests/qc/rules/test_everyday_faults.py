@@ -33,7 +33,7 @@ SUBJECTS = ["S1", "S2", "S3", "S4"]
         ("CL0043", "ADAE", {"AEDECOD": ["A", "B", "B"], "AEBODSYS": ["X", "X", "Y"]}, [2, 3]),
         ("CL0045", "ADSL", {"SEX": ["M", "Male", "女", None, "f"]}, [2, 5]),
         ("CL0048", "ADSL", {"DCSREAS": "DEATH", "EOSSTT": ["DISCONTINUED", "Completed"]}, [2]),
-        ("CL0049", "ADLB", {"ANRLO": [1, 5, None], "ANRHI": 1}, [2]),
+        ("CL0049", "ADLB", {"AVAL": 1, "ANRLO": [1, 5, None], "ANRHI": 1}, [2]),
         ("CL0046", "ADAE", {"AESER": ["N", "No", None]}, [2]),
     ],
 )

@@ -14,7 +14,8 @@ from clinic.results import counted
 
 
 def key_names(keys: str) -> str:
-    return listed(keys.replace("?", "").split())
+    names = keys.replace("?", "").split()
+    return listed(names, limit=len(names))
 
 
 def spread(groups: Column[int], rows: Mask) -> Mask:
