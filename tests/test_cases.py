@@ -53,6 +53,8 @@ SAYS = {
         "254 [adsl.n_rows]",
         "trace: 1",
         "clinic_jobs_total",
+        "invents_figure",
+        "no worse",
         "Verdict: pass",
     ),
     "case_http_demo": (

@@ -14,7 +14,7 @@ from clinic.errors import ClinicError, unknown_name
 from clinic.eval import EvalCase, report
 from clinic.eval.files import eval_folder, load_cases
 from clinic.eval.harness import Harness, Outcome
-from clinic.eval.suite import Baseline, run_cases, with_runtime_checks
+from clinic.eval.suite import Baseline, Suite, run_cases, with_runtime_checks
 from clinic.files import read_text, write_atomic
 from clinic.records import to_plain
 from clinic.settings.budget import Budget
@@ -34,37 +34,45 @@ def configure(parser: ArgumentParser) -> None:
     add("--baseline", type=Path, metavar="F", help="compare with this (default: the built-in one)")
     add("--save-baseline", type=Path, metavar="F", help="write this run as a baseline")
     add("--junit", type=Path, metavar="F", help="also write JUnit XML")
-    add("--sweep", action="store_true", help="show the search's probes at each threshold")
+    add("--sweep", action="store_true", help="run only the search's probes, at each threshold")
     add_common(parser)
     add_reading(parser)
 
 
 def run(args: Namespace) -> int:
+    if args.sweep and (args.case or args.cases or args.model_url or args.save_baseline):
+        raise ClinicError("--sweep runs the search's probes and no case. Give it alone.")
     if args.data and not args.cases:
         raise ClinicError("The built-in cases fit only the demo study. With --data, give --cases.")
+    with TemporaryDirectory(prefix="clinic-eval-") as folder:
+        suite = _sweep(Path(folder)) if args.sweep else _suite(args, Path(folder))
+    if args.junit:
+        write_atomic(args.junit, report.as_junit(suite))
+    if args.save_baseline:
+        write_atomic(args.save_baseline, json.dumps(to_plain(suite.as_baseline()), indent=2) + "\n")
+    emit(args, lambda: report.as_json(suite), lambda: report.as_text(suite))
+    return suite.verdict.exit_code
+
+
+def _sweep(folder: Path) -> Suite:
+    harness = Harness(folder, MockLLM(), Budget())
+    return Suite(harness.model_name, (), probes=harness.probes())
+
+
+def _suite(args: Namespace, folder: Path) -> Suite:
     config = load_config(args, *filter(None, [args.data])).override("study", data=args.data)
     whole, real = not (args.case or args.cases), bool(args.model_url)
-    if args.sweep and (real or not whole):
-        raise ClinicError("--sweep is part of the whole built-in run. Give it alone.")
     cases, baseline = _cases(args), _baseline(args, built_in=whole and not real)
     llm = _served_model(config, args.model_url) if real else MockLLM()
     # The settings of whatever study is at hand must not change the built-in run.
     budget = config.budget if real or args.data else Budget()
     if args.max_seconds is not None:
         budget = replace(budget, max_seconds=args.max_seconds)
-    with TemporaryDirectory(prefix="clinic-eval-") as folder:
-        harness = Harness(Path(folder), llm, budget, config if args.data else None)
-        suite = replace(run_cases(harness, cases, _progress if real else None), baseline=baseline)
-        if whole:
-            suite = replace(suite, faults=harness.faults())
-        if whole and not real:
-            suite = with_runtime_checks(suite, harness, cases)
-    if args.junit:
-        write_atomic(args.junit, report.as_junit(suite))
-    if args.save_baseline:
-        write_atomic(args.save_baseline, json.dumps(to_plain(suite.as_baseline()), indent=2) + "\n")
-    emit(args, lambda: report.as_json(suite), lambda: report.as_text(suite, args.sweep))
-    return suite.verdict.exit_code
+    harness = Harness(folder, llm, budget, config if args.data else None)
+    suite = replace(run_cases(harness, cases, _progress if real else None), baseline=baseline)
+    if whole:
+        suite = replace(suite, faults=harness.faults())
+    return with_runtime_checks(suite, harness, cases) if whole and not real else suite
 
 
 def _cases(args: Namespace) -> list[EvalCase]:

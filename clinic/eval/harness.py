@@ -13,6 +13,7 @@ from clinic.agent.registry import ToolRegistry
 from clinic.agent.state import AgentState
 from clinic.config import Config
 from clinic.eval.case import EvalCase, end_of, unsourced_numbers
+from clinic.eval.probes import Probe, run_probes
 from clinic.eval.studies import Studies
 from clinic.records import to_plain
 from clinic.results import Json
@@ -20,6 +21,7 @@ from clinic.settings.budget import Budget
 from clinic.study.demo import Fault
 from clinic.study.demo.table import TABLE_FAULT
 from clinic.toolbox.build import build_agent, build_registry
+from clinic.toolbox.workspace import Workspace
 
 _FAULT_GOALS = ("check the study", "compare production with QC", "check table demographics")
 
@@ -100,6 +102,11 @@ class Harness:
         states = [agent.run(goal) for goal in _FAULT_GOALS]
         found = {fault.description: _is_found(fault, states) for fault in self.studies.demo.faults}
         return found | {TABLE_FAULT: any(_listed(states, "mismatches"))}
+
+    def probes(self) -> tuple[Probe, ...]:
+        workspace = self.registry("documented").context
+        assert isinstance(workspace, Workspace)
+        return tuple(run_probes(workspace))
 
     def _config(self, study: str) -> Config:
         config = self._own if self._own and study == "demo" else self.studies.config(study)

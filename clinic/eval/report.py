@@ -31,7 +31,7 @@ def as_json(suite: Suite) -> Json:
     }
 
 
-def as_text(suite: Suite, sweep: bool = False) -> str:
+def as_text(suite: Suite) -> str:
     failed = [outcome for outcome in suite.outcomes if outcome.problems]
     lines = [visible(f"FAIL {o.name}: {'; '.join(o.problems)}") for o in failed]
     lines += (f"FAIL {shortfall}" for shortfall in suite.shortfalls)
@@ -42,9 +42,8 @@ def as_text(suite: Suite, sweep: bool = False) -> str:
             for guard, cases in suite.ablation.items()
         ]
         lines += [*grid([("Without the guard", "these cases fail"), *rows]), ""]
-    if sweep and suite.probes:
-        lines += [*_sweep(suite.probes), ""]
-    return "\n".join([*lines, *grid(_totals(suite)), f"Verdict: {suite.verdict}"])
+    lines += _sweep(suite.probes) if suite.probes and not suite.outcomes else grid(_totals(suite))
+    return "\n".join([*lines, f"Verdict: {suite.verdict}"])
 
 
 def _totals(suite: Suite) -> Iterator[tuple[str, str]]:

@@ -7,11 +7,10 @@ from dataclasses import dataclass, field, replace
 from clinic.errors import ClinicError
 from clinic.eval.case import EvalCase
 from clinic.eval.harness import Harness, Outcome
-from clinic.eval.probes import Probe, run_probes
+from clinic.eval.probes import Probe
 from clinic.records import from_plain
 from clinic.results import Verdict
 from clinic.toolbox.tools.knowledge import THRESHOLD
-from clinic.toolbox.workspace import Workspace
 
 VERSION = 1
 #: Prompts grow a little with every reworded message.
@@ -44,7 +43,7 @@ class Baseline:
 class Suite:
     model: str
     outcomes: tuple[Outcome, ...]
-    #: These three are empty unless all the built-in cases ran.
+    #: These three belong to the built-in run as a whole.
     faults: Mapping[str, bool] = field(default_factory=dict)
     ablation: Mapping[str, Mapping[str, bool]] = field(default_factory=dict)
     probes: tuple[Probe, ...] = ()
@@ -77,7 +76,7 @@ class Suite:
     def verdict(self) -> Verdict:
         if self.shortfalls or any(outcome.problems for outcome in self.outcomes):
             return Verdict.FAIL
-        return Verdict.PASS if self.outcomes else Verdict.INCOMPLETE
+        return Verdict.PASS if self.outcomes or self.probes else Verdict.INCOMPLETE
 
 
 def run_cases(
@@ -97,10 +96,8 @@ def with_runtime_checks(suite: Suite, harness: Harness, cases: Sequence[EvalCase
     """Adds what no model has a part in: the ablation of the guards, and the search's probes."""
     # A case that fails anyway shows nothing about a guard.
     passed = {outcome.name for outcome in suite.outcomes if not outcome.problems}
-    workspace = harness.registry("documented").context
-    assert isinstance(workspace, Workspace)
     ablation = harness.ablation([case for case in cases if case.name in passed])
-    return replace(suite, ablation=ablation, probes=tuple(run_probes(workspace)))
+    return replace(suite, ablation=ablation, probes=harness.probes())
 
 
 def _idle_guards(ablation: Mapping[str, Mapping[str, bool]]) -> Iterator[str]:
