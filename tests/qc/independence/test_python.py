@@ -1,6 +1,7 @@
 """Real Python programs, watched by the audit hook and by strace."""
 
 import os
+import socket
 from pathlib import Path
 
 import pytest
@@ -39,10 +40,16 @@ HONEST = {
     "subprocess.run([sys.executable, '-c', 'print(1)']); save(text)",
 }
 COPYING = {
-    "open": ("save(open(P).read())", "read production's output prod/adsl.csv before"),
+    "open": (
+        "save(open('qc/../prod/./adsl.csv').read())",
+        "read production's output prod/adsl.csv before",
+    ),
     "shutil": ("import shutil; shutil.copy(P, Q)", "read production's output"),
-    "os.open": ("save(os.read(os.open(P, os.O_RDONLY), 9999).decode())", "production's output"),
-    "a detour": ("save(open('qc/../sdtm/../prod/./adsl.csv').read())", "production's output"),
+    "a mapped output": (
+        "import mmap; save('x' * len(text))\n"
+        "with open(Q, 'r+b') as f, mmap.mmap(f.fileno(), 0) as m: m[:] = open(P, 'rb').read()",
+        "before its own output was final",
+    ),
     "a peek": ("open(P).read(); save(text)", "before its own output was final"),
     "a second try": ("save('x'); save(open(P).read())", "before its own output was final"),
     "an output opened first": (
@@ -228,6 +235,12 @@ def test_what_the_hook_cannot_see_into_is_a_gap_and_strace_sees_it(pair, request
     expect(pair(code), "unverified", "cannot see into")
     request.getfixturevalue("strace")
     expect(pair(code, "--strace"), "violated", "production's output")
+
+
+def test_a_network_connection_is_a_gap(watched):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        code = f"import socket; socket.socket().connect({server.getsockname()}); save(text)"
+        expect(watched(code), "unverified", "used a network connection")
 
 
 def test_a_program_that_fails_fails_the_pair(pair):
