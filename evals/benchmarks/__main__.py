@@ -32,12 +32,20 @@ LARGE: tuple[Race, ...] = (
     ("1M CSV, shuffled", "shuffled", MILLION, "csv", 1, 5),
 )
 SHAPES = (
-    ("every cell differs", "all-differ", 20_000),
-    ("no key matches", "no-match", 20_000),
-    ("all values distinct", "distinct", 20_000),
-    ("1,000 variables", "wide", 2_000),
+    ("every cell differs", "all-differ", 50_000),
+    ("no key matches", "no-match", 50_000),
+    ("all values distinct", "distinct", 50_000),
+    ("1,000 variables", "wide", 5_000),
 )
 _HASH = "import hashlib, sys\nfor p in sys.argv[1:]: hashlib.file_digest(open(p, 'rb'), 'sha256')"
+# The least that reading a CSV can cost in Python, if types are to be told from all its values.
+_SPLIT = """import sys
+for path in sys.argv[1:]:
+    with open(path) as file:
+        seen = set()
+        while lines := file.readlines(2**15):
+            seen.update(",".join(lines).split(","))
+"""
 
 #: A line of the table, and whether its target was met.
 Line = tuple[str, bool]
@@ -61,14 +69,10 @@ class Bench:
     engines: Sequence[str]
     repeats: int
 
-    def run(self, *words: object, repeats: int = 1) -> Run:
-        """The run that took least CPU time."""
-        return min((_measure(list(map(str, words))) for _ in range(repeats)), key=lambda r: r.cpu)
-
     def data(self, case: str, size: int, format_: str) -> Path:
         folder = self.folder / f"{case}-{size}-{format_}"
         if not (folder / "done").exists():
-            self.run(sys.executable, "-m", "evals.benchmarks.data", folder, case, size, format_)
+            _measure((sys.executable, "-m", "evals.benchmarks.data", folder, case, size, format_))
             (folder / "done").touch()
         return folder
 
@@ -76,12 +80,16 @@ class Bench:
         for title, case, copies, format_, speed, memory in races:
             files = sorted(self.data(case, copies, format_).glob("*/ad*"))
             keys = "USUBJID" if case == "adsl" else "USUBJID,PARAMCD,AVISITN"
-            ours = self.run(*CLINIC, "compare", *files, "--keys", keys, "--json", repeats=repeats)
+            script = Path(__file__).with_name("peer.py")
+            ours, *others = _in_turn(
+                repeats,
+                (*CLINIC, "compare", *files, "--keys", keys, "--json"),
+                *((self.peer_python, script, engine, *files, keys) for engine in self.engines),
+                *[(sys.executable, "-c", _SPLIT, *files)] * (format_ == "csv"),
+            )
             found = json.loads(ours.out)["datasets"][0]
             text, met = f"{title}: clinic {ours} (wall {ours.wall:.2f} s)", True
-            for engine in self.engines:
-                script = Path(__file__).with_name("peer.py")
-                peer = self.run(self.peer_python, script, engine, *files, keys, repeats=repeats)
+            for engine, peer in zip(self.engines, others, strict=False):
                 expected = json.loads(peer.out)
                 if not found["unequal"] or any(found[k] != v for k, v in expected.items()):
                     sys.exit(f"{title}: {engine} found {expected}, but clinic {found['unequal']}.")
@@ -91,6 +99,8 @@ class Bench:
                 if engine == "polars":
                     text += f", target {speed}x" + f" / {memory}x" * bool(memory)
                     met = ratios[0] >= speed and ratios[1] >= memory
+            if format_ == "csv":
+                text += f"; only splitting and hashing each cell {others[-1].cpu:.2f} s"
             yield text, met
 
     def small(self) -> Iterator[Line]:
@@ -101,23 +111,21 @@ class Bench:
 
     def scaling(self) -> Iterator[Line]:
         for title, case, n_rows in SHAPES:
-            few, many = (
-                self.run(*CLINIC, "compare", folder / "base", folder / "other", repeats=2)
-                for folder in (self.data(case, n, "xpt") for n in (n_rows, 10 * n_rows))
-            )
+            folders = [self.data(case, n, "xpt") for n in (n_rows, 10 * n_rows)]
+            jobs = [(*CLINIC, "compare", folder / "base", folder / "other") for folder in folders]
+            few, many = _in_turn(2, *jobs)
             ratio = many.cpu / few.cpu
             text = f"{title}: {n_rows:,} rows {few}; ten times as many {many} = {ratio:.1f}x"
             yield f"{text}, target 12x at most", ratio <= 12
 
     def rules(self) -> Iterator[Line]:
         for format_ in ("xpt", "sas7bdat"):
-            run = self.run(*CLINIC, "check", self.data("study", MILLION, format_) / "base")
+            (run,) = _in_turn(2, (*CLINIC, "check", self.data("study", MILLION, format_) / "base"))
             text = f"all rules on 1M {format_.upper()}: {run}, target 15 s / 400 MiB"
             yield text, run.cpu < 15 and run.mib <= 400
 
     def start(self) -> Iterator[Line]:
-        bare = self.run(sys.executable, "-c", "pass", repeats=20)
-        ours = self.run(*CLINIC, "--help", repeats=20)
+        bare, ours = _in_turn(20, (sys.executable, "-c", "pass"), (*CLINIC, "--help"))
         text = f"clinic --help: {ours.cpu * 1000:.0f} ms; bare Python {bare.cpu * 1000:.0f} ms"
         yield f"{text} = {ours.cpu / bare.cpu:.1f}x, target 3x at most", ours.cpu <= 3 * bare.cpu
 
@@ -125,13 +133,21 @@ class Bench:
         """A second `qc` may cost its start, and a few times what hashing its files costs."""
         base, out = self.data("study", MILLION, "xpt") / "base", self.folder / "qc-out"
         shutil.rmtree(out, ignore_errors=True)
-        first, second = (self.run(*CLINIC, "qc", base, "--out", out) for _ in range(2))
-        hashing = self.run(sys.executable, "-c", _HASH, *base.iterdir())
+        qc = (*CLINIC, "qc", base, "--out", out)
+        first = _measure(qc)
+        second, hashing = _in_turn(3, qc, (sys.executable, "-c", _HASH, *base.iterdir()))
         text = f"clinic qc on 1M XPT: {first}; again {second}; hashing its files {hashing}"
         yield text, second.cpu <= 0.5 + 2 * hashing.cpu
 
 
-def _measure(words: list[str]) -> Run:
+def _in_turn(repeats: int, *commands: Sequence[object]) -> list[Run]:
+    """For each command, the run that took least CPU time. By turns, so that all meet one load."""
+    rounds = [list(map(_measure, commands)) for _ in range(repeats)]
+    return [min(runs, key=lambda run: run.cpu) for runs in zip(*rounds, strict=True)]
+
+
+def _measure(command: Sequence[object]) -> Run:
+    words = list(map(str, command))
     # Compiled modules are cached, as they are in any installation.
     env = {k: v for k, v in os.environ.items() if not k.startswith(("CLINIC_", "PYTHONDONT"))}
     started = os.times().elapsed

@@ -18,10 +18,11 @@ from clinic.qc.compare.pair import compare_pair
 from clinic.qc.compare.result import Difference
 from clinic.study.demo import make_study
 from evals.benchmarks.faults import FAULTS, Fault, NoPlaceError, Trial
+from evals.benchmarks.held_out import HELD_OUT
 from evals.benchmarks.slips import SLIPS
 
 MAX_ROWS = 2000
-SETS = {"tuned": FAULTS + SLIPS, "slips": SLIPS}
+SETS = {"tuned": FAULTS + SLIPS, "held-out": HELD_OUT}
 
 
 def measure(

@@ -11,7 +11,14 @@ from clinic.datasets.values import Kind, Value, show
 from clinic.qc.compare.cells import Cells, Diagnosis, Pair
 from clinic.qc.compare.conventions import grade_of
 from clinic.qc.compare.listing import Listing
-from clinic.qc.compare.result import MAX_EXAMPLES, MAX_POINTS, Difference, RowExample, Topic
+from clinic.qc.compare.result import (
+    MAX_EXAMPLES,
+    MAX_POINTS,
+    CauseKind,
+    Difference,
+    RowExample,
+    Topic,
+)
 from clinic.qc.compare.rows import Paired, Rows, spread
 from clinic.qc.compare.wording import key_text, key_values, listed
 from clinic.results import Grade, digest_of
@@ -47,12 +54,14 @@ class Ledger:
         parts = [diagnosis.cells for diagnosis in group]
         content = sorted((cells.variable.key, self._cells_digest(cells)) for cells in parts)
         message = f"{listed(names)}: {first.text}."
+        rekeyed = first.kind is CauseKind.KEY_CHANGED
+        grade = Grade.CRITICAL if rekeyed else self.grade(first.cells.variable)
         each = max(1, MAX_EXAMPLES // len(parts))
         examples = (e for cells in parts for e in self.examples(cells, _varied(cells, each)))
         pairs = (pair for cells in parts for pair in spread(cells.pairs.values, MAX_POINTS))
         points = [(a, b) for a, b in pairs if isinstance(a, float) and isinstance(b, float)]
         difference = replace(
-            self.draft(Topic.VALUES, self.grade(first.cells.variable), message, content),
+            self.draft(Topic.VALUES, grade, message, content),
             kind=first.kind,
             variables=names,
             n_cells=sum(map(len, parts)),

@@ -13,7 +13,7 @@ from clinic.qc.compare.ledger import Detail, Ledger, n_subjects, rows_digest
 from clinic.qc.compare.matching import Matching, joint_ids, partners_of
 from clinic.qc.compare.result import MAX_EXAMPLES, CauseKind, RowExample, Topic
 from clinic.qc.compare.rows import Paired, Rows
-from clinic.qc.compare.sides import Sides
+from clinic.qc.compare.sides import Sides, blurred
 from clinic.qc.compare.where import where
 from clinic.qc.compare.wording import key_text, key_values, listed
 from clinic.results import Grade, counted
@@ -52,8 +52,13 @@ def report_rows(
         if all(left) and key in matching.paired.variables:
             left = _changed_key(ledger, sides, key, left, steady)
     for side, rows in enumerate(left):
-        for part, whole_subjects in _by_subject(sides, rows, side):
-            _report(ledger, sides, part, side, whole_subjects)
+        parts = list(_by_subject(sides, rows, side))
+        # One filter may take all the rows of some subjects, and a few of others.
+        common = (
+            where(Rows(rows.dataset), rows.numbers, _impersonal(sides)) if len(parts) > 1 else ""
+        )
+        for part, whole_subjects in parts:
+            _report(ledger, sides, part, side, whole_subjects, common)
 
 
 def _changed_key(
@@ -65,7 +70,7 @@ def _changed_key(
     rest = [name for name in names if name not in keys]
     if not rest:
         return left
-    ours, theirs = ([column.map(_blurred) for column in rows.columns(names)] for rows in left)
+    ours, theirs = (map(blurred, rows.columns(names)) for rows in left)
     # Without other keys, only values that vary can show that two rows are one record.
     if len(keys) == 1 and all(len(ledger.paired.base.dataset.column(n).values) < 2 for n in rest):
         return left
@@ -112,11 +117,6 @@ def _related(name: str, key: str, names: Sequence[str]) -> bool:
     return (len(stem) > 2 and name.startswith(stem)) or key in sources_of(name, [*names, key])
 
 
-def _blurred(value: Value) -> Value:
-    """Noise must not keep two rows apart."""
-    return float(f"{value:.11g}") if isinstance(value, float) and not value.is_integer() else value
-
-
 def _by_subject(sides: Sides, rows: Rows, side: int) -> Iterator[tuple[Rows, bool]]:
     """The rows of subjects whom the other side lacks altogether, and then the others."""
     if rows and "USUBJID" in sides.base and "USUBJID" in sides.other:
@@ -131,23 +131,34 @@ def _by_subject(sides: Sides, rows: Rows, side: int) -> Iterator[tuple[Rows, boo
         yield rows, False
 
 
-def _report(ledger: Ledger, sides: Sides, rows: Rows, side: int, whole_subjects: bool) -> None:
+def _report(
+    ledger: Ledger, sides: Sides, rows: Rows, side: int, whole_subjects: bool, common: str
+) -> None:
+    """`common` is where all the rows lie that only this side has."""
     here, n = ledger.paired.sides[side], n_subjects(rows)
     message = f"{counted(len(rows), 'row')} only in {here}."
     names = sides.shared
     if whole_subjects:
         subjects = sorted(map(show, next(rows.keys(["USUBJID"])).values))
         message = f"{counted(len(subjects), 'subject')} only in {here}: {listed(subjects, 3)}."
-        names = [name for name in names if not name.endswith("SUBJID")] if (n or 0) > 1 else []
+        names = _impersonal(sides) if (n or 0) > 1 else []
+    if common.startswith("just"):
+        place = f"with the other rows only in {here}, {common}"
+    else:
+        place = where(Rows(rows.dataset), rows.numbers, names)
     difference = replace(
         ledger.draft(_TOPICS[side], Grade.CRITICAL, message, rows_digest(rows, sides.shared)),
         kind=CauseKind.UNEXPLAINED,
         n_rows=len(rows),
         n_subjects=n,
-        where=where(Rows(rows.dataset), rows.numbers, names),
+        where=place,
         examples=tuple(_examples(ledger, rows, side)),
     )
     ledger.add(difference, _details(ledger, rows, side))
+
+
+def _impersonal(sides: Sides) -> list[str]:
+    return [name for name in sides.shared if not name.endswith("SUBJID")]
 
 
 def _examples(ledger: Ledger, rows: Rows, side: int) -> Iterator[RowExample]:

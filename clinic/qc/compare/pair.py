@@ -12,7 +12,9 @@ from clinic.qc.compare.diagnosis import explain
 from clinic.qc.compare.keys import choose_keys
 from clinic.qc.compare.ledger import Ledger
 from clinic.qc.compare.listing import Listing
+from clinic.qc.compare.matching import Matching
 from clinic.qc.compare.one_sided import report_duplicates, report_rows
+from clinic.qc.compare.renumbering import renumbered
 from clinic.qc.compare.result import (
     SIDES,
     CauseKind,
@@ -82,7 +84,7 @@ def compare_pair(
     unequal = {variable: len(cells) for variable, cells in tally.unequal.items()}
     attributes = attributes_of(sides)
 
-    _report_values(ledger, tally.unequal)
+    _report_values(ledger, matching, tally.unequal)
     _report_unread(ledger, sides)
     if not matching.unique:
         report_duplicates(ledger, sides, matching)
@@ -141,10 +143,13 @@ class _Tally:
             self.unequal[name] = cells
 
 
-def _report_values(ledger: Ledger, unequal: Mapping[str, Cells]) -> None:
+def _report_values(ledger: Ledger, matching: Matching, unequal: Mapping[str, Cells]) -> None:
     paired = ledger.paired
     groups: dict[object, list[Diagnosis]] = {}
-    for found in explain(paired, list(unequal.values())):
+    moved, rest = renumbered(matching, list(unequal.values()))
+    if moved:
+        ledger.add_cells(moved, "", sorted({row for found in moved for row in found.rows}))
+    for found in explain(paired, rest):
         variable = found.cells.variable
         scope = ledger.grade(variable) if found.kind in _SHARED_KINDS else variable.key
         groups.setdefault((found.text, scope), []).append(found)

@@ -11,6 +11,9 @@ from clinic.errors import ClinicError
 from clinic.qc.compare.result import SIDES
 from clinic.qc.compare.rows import Rows
 
+#: Enough for the milliseconds of a datetime.
+_KEY_DIGITS = 14
+
 
 @dataclass(frozen=True)
 class Sides:
@@ -48,7 +51,9 @@ class Sides:
     def key_columns(self, rows: Rows, keys: Sequence[str]) -> list[Column[Value]]:
         """Keys of two types are paired as text, so that the other variables are still compared."""
         return [
-            as_text(column, rows.dataset.variable(key)) if self.conflicts(key) else column
+            as_text(column, rows.dataset.variable(key))
+            if self.conflicts(key)
+            else blurred(column, _KEY_DIGITS)
             for key, column in zip(keys, rows.keys(keys), strict=True)
         ]
 
@@ -79,6 +84,14 @@ def prepare(
 
 def as_text(column: Column[Value], variable: Variable) -> Column[Value]:
     return column.map(lambda value: show(value, variable.kind).strip(" ") or None)
+
+
+def blurred(column: Column[Value], digits: int = 11) -> Column[Value]:
+    """Less the last bits of fractions, so that noise keeps no two rows from being paired."""
+    numbers = [value for value in column.values if isinstance(value, float)]
+    if all(map(float.is_integer, numbers)):
+        return column
+    return column.map(lambda v: float(f"{v:.{digits}g}") if isinstance(v, float) and v % 1 else v)
 
 
 def _types(

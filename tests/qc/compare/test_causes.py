@@ -138,6 +138,25 @@ def test_rows_that_pair_up_without_one_key():
     assert (cause.grade, result.rows_only_base, result.rows_only_other) == ("critical", 6, 6)
 
 
+def test_records_that_each_side_numbers_in_its_own_order():
+    def side(numbers):
+        subjects = sorted("ABCDEFGHIJKLMNOPQRST" * 3)
+        return data(USUBJID=subjects, AESEQ=numbers * 20, AETERM=TERMS, ASTDT=DAYS, X=WEIGHTS)
+
+    result = pair(side([1, 2, 3]), side([2, 1, 3]))
+    (cause,) = result.causes
+    assert (cause.kind, cause.grade, cause.n_rows) == ("key_changed", "critical", 40)
+    assert cause.n_cells == sum(result.unequal.values()) and "another AESEQ" in cause.message
+
+
+def test_one_filter_that_takes_whole_subjects_and_single_rows():
+    flags = ["N"] * 6 + ["Y", "N", "Y"] * 18
+    base = data(USUBJID=sorted("ABCDEFGHIJKLMNOPQRST" * 3), AESEQ=[3, 1, 2] * 20, TRTEMFL=flags)
+    result = pair(base, base.take([row for row, flag in enumerate(flags) if flag == "Y"]))
+    assert [cause.n_rows for cause in result.causes] == [6, 18]
+    assert all(c.where.endswith("just the rows with TRTEMFL = 'N'") for c in result.causes)
+
+
 def test_a_lost_and_a_new_subject_are_no_changed_key():
     result = pair(data(USUBJID="AB", X=[1, 2]), data(USUBJID="AC", X=[1, 3]))
     assert [found.topic for found in result.differences] == ["rows_only_base", "rows_only_other"]

@@ -82,6 +82,13 @@ def test_numeric_keys_match_however_they_are_written(tmp_path):
     assert compare(tmp_path / "a.csv", tmp_path / "b.csv").verdict == "pass"
 
 
+def test_noise_in_a_key_is_noise():
+    base, other = (data(USUBJID="AA", VISITNUM=[4, n]) for n in (4.1, 4.1000000000000005))
+    result = pair(base, other)
+    assert (result.verdict, result.n_compared, result.noise) == ("pass", 2, {"VISITNUM": 1})
+    assert pair(base, other, exact=True).grade == "critical"
+
+
 def test_values_swapped_between_subjects_are_found():
     assert pair(data(X=[1, 2]), data(X=[2, 1])).unequal == {"X": 2}
 

@@ -175,7 +175,7 @@ def test_shortcuts_find_what_a_naive_comparison_finds(tmp_path, monkeypatch, see
     assert found.unequal == Counter(name for name, _ in cells)
     # Each cell belongs to one cause.
     assert sum(cause.n_cells for cause in found.causes) == len(cells)
-    listed = [row[3:5] for row in listing if row[5] and row[6] and row[2] != "key_changed"]
+    listed = [row[3:5] for row in listing if row[5] and row[6] and row[3] not in KEYS]
     assert sorted(listed) == sorted(cells)
 
 
