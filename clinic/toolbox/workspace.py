@@ -15,6 +15,7 @@ from clinic.datasets.values import show
 from clinic.errors import ClinicError, nearest
 from clinic.files import file_digest
 from clinic.qc.rules.standard import standard_variable
+from clinic.qc.tables.shell import BUILT_IN
 from clinic.results import digest_of
 from clinic.settings.study import StudySettings
 from clinic.settings.tables import TableSettings
@@ -123,11 +124,19 @@ class Workspace:
         return first if re.fullmatch("TRT[AP]N?", key) and single_period and first in adsl else None
 
     def tables(self) -> dict[str, TableSettings]:
-        """The tables of the settings and the RTF files beside the data, by file name."""
-        shells = {path.stem.lower(): path for path in self.folder.glob("*.toml")}
-        found = sorted(self.folder.glob("[!~.]*.[Rr][Tt][Ff]"))
-        beside = [TableSettings(path, shells.get(path.stem.lower())) for path in found]
-        return {table.rtf.stem.lower(): table for table in (*beside, *self.config.tables)}
+        """By file name: those of the settings, and the RTF files beside the data or in a `tables`
+        folder in or next to it. A shell of a table's name, beside it or built in, is its own."""
+        found = []
+        for folder in (
+            self.folder.resolve().parent / "tables",
+            self.folder / "tables",
+            self.folder,
+        ):
+            shells = {name: Path(name) for name in BUILT_IN}
+            shells |= {path.stem.lower(): path for path in folder.glob("*.toml")}
+            rtfs = sorted(folder.glob("[!~.]*.[Rr][Tt][Ff]"))
+            found += [TableSettings(path, shells.get(path.stem.lower())) for path in rtfs]
+        return {table.rtf.stem.lower(): table for table in (*found, *self.config.tables)}
 
     def notes(self) -> Iterator[Path]:
         for place in self.config.study.notes:

@@ -132,7 +132,7 @@ def _failure(step: Step, chinese: bool) -> str:
 
 def _refusal(failure: NotUnderstood, goal: str) -> Answer:
     chinese, words = is_chinese(goal), list(failure.words)
-    if failure.reason == "unknown" and not any(map(str.isalpha, "".join(words))):
+    if failure.reason == "unknown" and re.fullmatch(r"[\W\d]*\d[\W\d]*", "".join(words)):
         return Answer(f"{say('loose_number', chinese)}\n{say('can_do', chinese)}", declined=True)
     if failure.reason == "unknown":
         words = [", ".join(f'"{word}"' for word in words[:5])]

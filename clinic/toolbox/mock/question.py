@@ -30,6 +30,7 @@ MAX_DATASETS = 3
 _NEXT_QUESTION = r"(?i)[?。!](?!=)|(?<!vs)(?<!no)(?<=[\w)])\.\s+|,?\s+and\s+(?=how |what |which )"
 _MAY_REACH_BACK = r"(?i)\b(in (?!ad)|for|among|by|per|where|each|on)\b|[按各每]"
 _STANDS_ALONE = r"(?i)^\s*how many (subjects|patients)\b"
+_OF_PEOPLE = "(?i)subj|patient|participant|受试者|患者|人"
 # Nearly every dataset has these, so they point to none.
 _COMMON = (*VISITS, "ABLFL", "ADT", "ADY", "ANL01FL", "DTYPE")
 
@@ -84,10 +85,10 @@ class Reader:
         if len(named) > 1 and (each := _one_at_a_time(text, named)):
             return [errand for part in each for errand in self._read(part)]
         others = [name for name in named if name != "adsl"]
-        if len(others) > 1:
+        if len(others) > 1 and not re.search(_OF_PEOPLE, text):
             raise NotUnderstood("two_datasets")
         failures = []
-        for tier in [others or named] if named else self._tiers(text):
+        for tier in [others[:1] or named] if named else self._tiers(text):
             answers: dict[str, list[Errand]] = {}
             for name in tier:
                 try:
@@ -168,9 +169,7 @@ def _one_at_a_time(text: str, named: list[str]) -> list[str]:
     listed = re.search(rf"(?i){name}(?:(?:\s*(?:[,、和与及]|and\b)\s*)+{name})+", text)
     if listed is None or not all(n in listed[0].lower() for n in named):
         return []
-    if re.search(r"(?i)\bboth\b|同时|都", text) and re.search(
-        "(?i)subj|patient|受试者|患者|人", text
-    ):
+    if re.search(r"(?i)\bboth\b|同时|都", text) and re.search(_OF_PEOPLE, text):
         return []
     if re.search(r"(?i)compar|differ|match|比较|比对|对比|差异|一致", text) and not re.search(
         r"(?i)\bqc\b|prod|生产", text

@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from clinic.datasets.dataset import Variable
-from clinic.datasets.values import VarType
 from clinic.toolbox.mock.parse.doubts import require_one_record
 from clinic.toolbox.mock.parse.reading import Reading
 from clinic.toolbox.mock.words.terms import (
+    TALLY,
     VISITS,
     Condition,
     Field,
@@ -26,8 +25,6 @@ from clinic.toolbox.mock.words.terms import (
     of_record,
 )
 from clinic.toolbox.mock.words.vocabulary import Vocabulary
-
-_TALLY = Field(Variable("N_RECORDS", VarType.NUM), "number of records", "N_RECORDS")
 
 
 def with_cohorts(reading: Reading, always: bool = False) -> Reading:
@@ -55,6 +52,15 @@ def with_cohorts(reading: Reading, always: bool = False) -> Reading:
         terms[clause.start - denied : clause.stop] = [Word(Role.VERB, "have")] * denied + said
     reading = replace(reading, terms=terms)
     return reading if has_head else in_adsl(reading)
+
+
+def of_subjects(reading: Reading) -> Reading:
+    """On ADSL, where a subject has one row, if it can be put so."""
+    reading, vocabulary = with_cohorts(reading, always=True), reading.vocabulary
+    is_moved = reading.vocabulary.name == "adsl"
+    if is_moved or vocabulary.adsl is None or any(map(of_record, reading.terms)):
+        return reading
+    return in_adsl(replace(reading, terms=[*reading.terms, *_tallies(vocabulary.name, [], False)]))
 
 
 def tally(dataset: str, conditions: Sequence[Condition]) -> str:
@@ -174,4 +180,4 @@ def _tallies(dataset: str, clause: list[Term], denied: bool) -> list[Term]:
         picks = (Condition.among(listed[0].fields[0], (value,)) for value in listed[0].values)
         kinds = [[pick if c is listed[0] else c for c in conditions] for pick in picks]
     text = " and ".join(f"{tally(dataset, kind)} {test}" for kind in kinds)
-    return [Condition(text, (_TALLY,), explicit=True)]
+    return [Condition(text, (TALLY,), explicit=True)]

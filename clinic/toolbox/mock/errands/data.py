@@ -1,5 +1,6 @@
 """Tells which kind of question about the data a reading is."""
 
+import re
 from dataclasses import replace
 
 from clinic.toolbox.mock.errands.cohorts import with_cohorts
@@ -17,7 +18,15 @@ from clinic.toolbox.mock.errands.measures import measured, statistics_of, summar
 from clinic.toolbox.mock.errands.shares import shares
 from clinic.toolbox.mock.errands.units import SUBJECTS, unit_of
 from clinic.toolbox.mock.parse.reading import Reading
-from clinic.toolbox.mock.words.terms import Field, NotUnderstood, Role, is_topic, text_of
+from clinic.toolbox.mock.words.terms import (
+    TOPICS,
+    Field,
+    NotUnderstood,
+    Role,
+    is_topic,
+    is_word,
+    text_of,
+)
 
 _ENDS = {"first": "min", "last": "max"}
 
@@ -63,7 +72,19 @@ def _answering(reading: Reading) -> list[Errand]:
             return [rows(reading)]
         if not (reading.fields and asks & {"frequency", "summary", "cross"}):
             return how_many(reading)
+    if kind := _kind_asked(reading):
+        return [levels(reading, kind)]
     return [rows(reading)] if wants_rows(reading) else _distributions(reading)
+
+
+def _kind_asked(reading: Reading) -> Field | None:
+    """`what adverse events occurred`, `which vital signs were measured`."""
+    others = [t for t in reading.terms if not (is_word(t, Role.VERB) or is_word(t, Role.ASK))]
+    is_listing = "show" in reading.asks or re.search("(?i)list|print|列", reading.text)
+    if reading.by or is_listing or len(others) != 1 or not is_word(others[0], Role.DOMAIN):
+        return None
+    reading.allow_asks("list levels describe summary frequency")
+    return reading.vocabulary.first(*TOPICS, "PARAMCD")
 
 
 def _statistics(reading: Reading) -> list[str]:
@@ -100,7 +121,7 @@ def _distributions(reading: Reading) -> list[Errand]:
     if "compare" in asks and not reading.groups:
         raise NotUnderstood("compare_what")
     if not (fields or (nouns and "summary" not in asks) or asks & {"frequency", "levels"}):
-        fields = measured(reading)
+        fields = _analysis_value(reading)
     if not fields and reading.by and asks & {"summary", "frequency", "cross"}:
         fields, reading = reading.by[-1:], replace(reading, by=reading.by[:-1])
     if not fields and "levels" in asks:
@@ -121,6 +142,13 @@ def _distributions(reading: Reading) -> list[Errand]:
         else:
             errands.append(count(reading, unit, field.name))
     return errands
+
+
+def _analysis_value(reading: Reading) -> list[Field]:
+    parameter, text = reading.condition_on("PARAMCD"), reading.vocabulary.field("AVALC")
+    if parameter and text and reading.vocabulary.has_categories(parameter.values):
+        return [text]
+    return measured(reading)
 
 
 def _is_continuous(reading: Reading, field: Field) -> bool:

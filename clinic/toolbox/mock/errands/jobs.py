@@ -1,5 +1,6 @@
 """Jobs on a whole dataset or the whole study: list, describe, check and compare."""
 
+import re
 from dataclasses import replace
 
 from clinic.agent.actions import Call
@@ -29,7 +30,7 @@ def job_errands(reading: Reading, names_dataset: bool) -> list[Errand]:
         _require_plain(reading, "check count list describe summary why")
         plan = check_dataset(name) if names_dataset else check_study()
         return [Errand(Call(t.tool, dict(t.args)), _TOLD.get(t.tool, ())) for t in plan.tasks]
-    shown = _structure(reading, names_dataset)
+    shown = _structure(reading)
     if not shown:
         return []
     if not (names_dataset or reading.fields):
@@ -71,7 +72,7 @@ def _datasets(reading: Reading, names_dataset: bool) -> Errand:
     return Errand(Call("list_datasets", args), shown)
 
 
-def _structure(reading: Reading, names_dataset: bool) -> tuple[str, ...]:
+def _structure(reading: Reading) -> tuple[str, ...]:
     """Which facts of a dataset's description are asked for."""
     asks, fields, nouns = reading.asks, reading.fields, reading.kinds(Role.NOUN)
     if reading.kinds(Role.PRESENCE) == ["missing"]:
@@ -86,7 +87,11 @@ def _structure(reading: Reading, names_dataset: bool) -> tuple[str, ...]:
         return ("keys",)
     # `what is TRTEMFL` asks what the variable is, and `what is the age` for its values.
     is_named = fields and all(field.said == field.name for field in fields)
-    if "attributes" in asks or (is_named and _is_bare(reading) and asks <= {"variables"}):
+    if (
+        "attributes" in asks
+        or (fields and asks == {"describe", "variables"})
+        or (is_named and _is_bare(reading) and asks <= {"variables"})
+    ):
         _require_plain(reading, "attributes variables list describe count", fields=True)
         if "count" in asks and not fields:
             raise NotUnderstood("whole_only")
@@ -94,7 +99,11 @@ def _structure(reading: Reading, names_dataset: bool) -> tuple[str, ...]:
     if "variables" in asks and not fields:
         _require_plain(reading, "variables count list describe")
         return (*nouns, "variables", *(() if "count" in asks else ("attributes",)))
-    is_whole = names_dataset and not (fields or nouns) and _is_bare(reading)
+    # `adverse events` are the events, and `the adverse events dataset` is ADAE.
+    is_file = reading.kinds(Role.DATASET) or re.search(
+        "(?i)data ?set|structure|数据集", reading.text
+    )
+    is_whole = is_file and not (fields or nouns) and _is_bare(reading)
     if is_whole and asks != {"show"} and asks <= {"describe", "summary", "show"}:
         return ("label", "records", "subjects", "variables", "keys", "attributes")
     return ()

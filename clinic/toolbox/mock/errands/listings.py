@@ -2,7 +2,7 @@
 
 from clinic.agent.actions import Call
 from clinic.toolbox.mock.errands.arguments import given, selection
-from clinic.toolbox.mock.errands.cohorts import with_cohorts
+from clinic.toolbox.mock.errands.cohorts import of_subjects
 from clinic.toolbox.mock.errands.errand import Errand
 from clinic.toolbox.mock.errands.measures import measured
 from clinic.toolbox.mock.errands.units import RECORDS, SUBJECTS, unit_of
@@ -32,7 +32,7 @@ def rows(reading: Reading) -> Errand:
     if reading.condition_on("USUBJID", "SUBJID") or any(f.twin is None for f in reading.fields):
         unit = RECORDS
     if unit == SUBJECTS:
-        reading = with_cohorts(reading, always=True)
+        reading = of_subjects(reading)
     limit = next(map(int, reading.kinds(Role.LIMIT)), None)
     args = given(variables=[field.name for field in reading.fields], limit=limit)
     return Errand(Call("look_up_rows", selection(reading, unit) | args), ("matches", "row"))

@@ -21,12 +21,16 @@ from clinic.toolbox.mock.words.terms import (
     text_of,
 )
 
-_WITH_TOTAL = r"(?i)\b(overall|(and|with|plus) (an? |the |in )?total|total and)\b|总体|合计|整体"
+_WITH_TOTAL = (
+    r"(?i)\b(overall|(and|with|plus) (an? |the |in )?total|total and)\b|总体(?![重温])|合计|整体"
+)
 
 
 def measured(reading: Reading) -> list[Field]:
     """The numbers that are asked about. A parameter by itself means its analysis value."""
     by_parameter = any(field.name in PARAMETERS for field in reading.by)
+    # `mean vital signs`, which the tool gives for each parameter.
+    by_parameter |= "mean" in reading.kinds(Role.STATISTIC) and bool(reading.kinds(Role.DOMAIN))
     if not reading.fields and (reading.condition_on(*PARAMETERS) or by_parameter):
         return list(filter(None, [reading.vocabulary.field("AVAL")]))
     return [field for field in reading.fields if field.is_number]

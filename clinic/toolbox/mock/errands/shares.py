@@ -107,7 +107,8 @@ def _predicate(terms: list[Term]) -> int | None:
         )
         if not said or is_word(last, Role.JOIN) or (first and not is_word(last, Role.ASK)):
             continue
-        is_verb = isinstance(term, Condition) and term.is_outcome and not is_scoped(terms, at)
+        is_verb = isinstance(term, Condition) and (term.is_outcome or term.name.startswith("COMP"))
+        is_verb &= not is_scoped(terms, at)
         is_verb &= not (is_word(last, Role.VERB) or is_word(neighbour(terms, at + 1), Role.NOUN))
         if is_verb or is_word(term, Role.VERB, "be", "have", "who"):
             verbs.append(at)
@@ -124,7 +125,7 @@ def _unmarked(terms: list[Term], places: list[int], events: list[int]) -> list[i
         return places
     nouns = [at for at, term in enumerate(terms) if is_word(term, Role.NOUN, SUBJECTS)]
     later = [at for at in places if nouns and at > nouns[0]]
-    settings = f"{TREATMENTS}|{POPULATIONS}"
+    settings = f"{TREATMENTS}|{POPULATIONS}|TRTEMFL"
     part = later or [at for at in places if not re.fullmatch(settings, text_of(terms[at]))]
     joined = all(is_word(terms[at - 1], Role.JOIN, "and") for at in part[1:])
     if not part or not joined:

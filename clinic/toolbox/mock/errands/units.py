@@ -28,7 +28,9 @@ def unit_of(reading: Reading) -> str | None:
     if nouns := _nouns(head):
         others = _nouns(list(takewhile(_is_in_head, following[1:])))
         both = is_word(neighbour(following, 0), Role.JOIN) and others and others[-1] != nouns[-1]
-        return None if both or nouns[-1] == "cases" else nouns[-1]
+        if nouns[-1] == "cases":
+            return SUBJECTS if _nouns(terms[:start])[-1:] == [SUBJECTS] else None
+        return None if both else nouns[-1]
     conditions = [term for term in head if isinstance(term, Condition)]
     if conditions and all(condition.of_subject for condition in conditions):
         return SUBJECTS if not _nouns(terms[:start]) else _nouns(terms[:start])[-1]

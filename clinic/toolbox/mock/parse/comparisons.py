@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
-from clinic.datasets.values import Value, show
+from clinic.datasets.column import rows_of
+from clinic.datasets.dataset import Dataset, Variable
+from clinic.datasets.values import Value, VarType, show, sort_key
+from clinic.expr import compile_expression
 from clinic.expr.syntax import moment_literal
 from clinic.toolbox.mock.parse.cursor import Cursor
 from clinic.toolbox.mock.parse.operands import Operands
@@ -13,7 +16,7 @@ Found = tuple[int, Condition] | None
 
 RANGE_MARKS = ("-", "to", "through", "到", "至", "~")
 
-_LINKS = ("is", "was", "are", "were", "of", "value", "level", "score", "为", "是", "的", "值", "在")
+_LINKS = ("is", "was", "are", "were", "of", "the", "value", "level", "score", *"为是的值在")
 _TIMES = ("x", "time", "*", "×", "倍")
 _CONTAINS = ("containing", "contains", "that contains", "包含", "含有", "含")
 _MAX_VALUES_SHOWN = 12
@@ -40,6 +43,8 @@ class Comparisons:
         """Comparisons of size: `over 65`, `65 or more`, `between 18 and 65`, `in 2013`."""
         cursor, operands = self.cursor, self.operands
         at = cursor.skip(at, "from", *(("in", "during", "on") if field.variable.kind else ()))
+        if field.variable.kind and (found := self._study_day(field, at)):
+            return found
         end, word = cursor.word(at)
         if word.role is Role.COMPARE and word.kind != "between":
             if found := self.against_variable(field, word.kind, end):
@@ -96,6 +101,8 @@ class Comparisons:
 
     def _test(self, field: Field, at: int) -> Found:
         cursor = self.cursor
+        if found := self._as_numbers(field, at):
+            return found
         # A value may itself look like a comparison, as the age group `<65` does.
         if not field.is_number and (found := self.listed(field, at) or self.containing(field, at)):
             return found
@@ -111,6 +118,29 @@ class Comparisons:
         if field.is_number or cursor.key(at) != "in":
             return self.ordered(field, at) or self.listed(field, at)
         return None
+
+    def _as_numbers(self, field: Field, at: int) -> Found:
+        """`grade 3 or higher`, where the grades are stored as text."""
+        values = [] if field.is_number else self.cursor.vocabulary.distinct(field)
+        if not values or not all(show(value).strip().isdecimal() for value in values):
+            return None
+        number = replace(field, variable=Variable(field.name, VarType.NUM))
+        found = self.ordered(number, at)
+        if found is None or found[1].fields != (number,):
+            return None
+        table = Dataset.from_columns("", {field.name: [float(show(value)) for value in values]})
+        picked = [values[row] for row in rows_of(compile_expression(found[1].text, table).mask())]
+        if not picked:
+            raise NotUnderstood("no_value", field.said or field.name, weight=-5)
+        return found[0], Condition.among(field, tuple(sorted(picked, key=sort_key)), explicit=True)
+
+    def _study_day(self, field: Field, at: int) -> Found:
+        """`started after day 30` is said of the day that goes with the date."""
+        cursor, day = self.cursor, self.cursor.vocabulary.field(field.name[:-2] + "DY")
+        end, word = cursor.word(at)
+        if day is None or cursor.key(end if word.role is Role.COMPARE else at) != "day":
+            return None
+        return self.ordered(day, at) or self.listed(day, at)
 
     def _equal(self, field: Field, at: int) -> tuple[int, Condition]:
         key, vocabulary = self.cursor.key(at), self.cursor.vocabulary

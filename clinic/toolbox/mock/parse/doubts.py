@@ -117,6 +117,9 @@ def _stand_ins(reading: Reading) -> Iterator[NotUnderstood]:
         is_own = field in reading.fields or not reading.condition_on(*PARAMETERS)
         if is_own and field.name.endswith("BL") and field.said.upper() != field.name:
             yield NotUnderstood("absent", text_of(field), weight=1)
+    for field in reading.by:
+        if field.name in ("AVAL", "BASE", *CHANGES) and field.said.upper() != field.name:
+            yield NotUnderstood("placed", text_of(field))
     # Of subjects, `how long` is not how long their events lasted.
     own = [field for field in (*used, *reading.by) if field.twin is None]
     is_vague = [field.said.lower() for field in own] == ["duration"]

@@ -1,10 +1,10 @@
-"""From terms to a reading: which are joined, which are negated, and which group the answer."""
+"""From terms to a reading: which are joined, and which group the answer."""
 
-import re
 from dataclasses import replace
 
 from clinic.toolbox.mock.parse.doubts import doubts
 from clinic.toolbox.mock.parse.idioms import is_by, resolved
+from clinic.toolbox.mock.parse.negations import with_exceptions, with_negations
 from clinic.toolbox.mock.parse.reading import Reading
 from clinic.toolbox.mock.parse.scanner import scan
 from clinic.toolbox.mock.words.terms import (
@@ -16,7 +16,6 @@ from clinic.toolbox.mock.words.terms import (
     Role,
     Term,
     Word,
-    is_topic,
     is_word,
     neighbour,
     of_record,
@@ -27,7 +26,7 @@ from clinic.toolbox.mock.words.vocabulary import Vocabulary
 
 def read(text: str, vocabulary: Vocabulary) -> Reading:
     terms = _reasons(_pooled(_lists(resolved(scan(text, vocabulary), vocabulary))))
-    terms = _negations(_exceptions(_alternatives(terms)))
+    terms = with_negations(with_exceptions(_alternatives(terms)))
     reading = _ranked(_grouped(_flags_as_groups(terms), Reading(vocabulary, [], text=text)))
     for problem in doubts(reading):
         raise problem
@@ -91,25 +90,6 @@ def _reasons(terms: list[Term]) -> list[Term]:
     return result
 
 
-def _exceptions(terms: list[Term]) -> list[Term]:
-    """`are all subjects over 50?` is answered by the number who are not."""
-    if not any(is_word(term, Role.ASK, "all") for term in terms):
-        return terms
-    terms = [Word(Role.ASK, "count", "all") if is_word(t, Role.ASK, "all") else t for t in terms]
-    verbs = [at for at, term in enumerate(terms) if is_word(term, Role.VERB, "have")]
-    of_people = any(is_word(term, Role.NOUN, "subjects") for term in terms)
-    if verbs and of_people and all(map(of_record, terms[verbs[0] + 1 :])):
-        return [*terms[: verbs[0]], Word(Role.WITHOUT, text="all"), *terms[verbs[0] + 1 :]]
-    terms = terms[:-1] if is_word(terms[-1], Role.SCOPE_END) else terms
-    if is_word(terms[-1], Role.DATASET) and is_word(terms[-2], Role.SCOPE):
-        terms = [*terms[-2:], *terms[:-2]]
-    last, before = terms[-1], neighbour(terms, len(terms) - 2)
-    denied = any(is_word(term, Role.NOT) or is_word(term, Role.WITHOUT) for term in terms)
-    if not isinstance(last, Condition) or denied or is_word(before, Role.JOIN):
-        raise NotUnderstood("placed", "all")
-    return [*terms[:-1], last.negated()]
-
-
 def _alternatives(terms: list[Term]) -> list[Term]:
     """`or` between conditions. Words have no parentheses, so only a plain case is read."""
     while any(is_word(term, Role.JOIN, "or") for term in terms):
@@ -142,43 +122,6 @@ def is_scoped(terms: list[Term], at: int) -> bool:
     return is_word(last, Role.SCOPE)
 
 
-def _negations(terms: list[Term]) -> list[Term]:
-    """What is left of WITHOUT afterwards denies that a subject has such records."""
-    result, rest = [], list(terms)
-    while rest:
-        term = rest.pop(0)
-        if not (is_word(term, Role.NOT) or is_word(term, Role.WITHOUT)):
-            result.append(term)
-            continue
-        links = []
-        while rest and (is_word(rest[0], Role.SCOPE) or is_word(rest[0], Role.VERB)):
-            links.append(rest.pop(0))
-        target = neighbour(rest, 0)
-        has = is_word(term, Role.WITHOUT) or any(is_word(t, Role.VERB, "have") for t in links)
-        has &= not is_word(neighbour(result, len(result) - 1), Role.VERB, "be")
-        # `had a headache but not nausea`
-        has |= (
-            is_topic(target)
-            and is_word(neighbour(result, len(result) - 1), Role.JOIN)
-            and any(is_word(t, Role.NOUN, "subjects") for t in terms)
-        )
-        if is_word(target, Role.DATASET) or (has and of_record(target)):
-            result.append(Word(Role.WITHOUT, text=text_of(term)))
-        elif isinstance(target, Condition) and not _negates_more(term, rest):
-            result += [*links, target.negated()]
-            rest.pop(0)
-        else:
-            raise NotUnderstood("placed", text_of(term))
-    return result
-
-
-def _negates_more(word: Term, rest: list[Term]) -> bool:
-    """`excluding white women` is not `not white` and `women`."""
-    short = re.fullmatch("(?i)not?|non|never|非|不是?|未|没有", text_of(word))
-    following = neighbour(rest, 1 + is_word(neighbour(rest, 1), Role.JOIN, "and"))
-    return not short and isinstance(following, Condition)
-
-
 def _flags_as_groups(terms: list[Term]) -> list[Term]:
     """After `by`, the safety population is the flag and not those who have it."""
     return [
@@ -199,7 +142,8 @@ def _grouped(terms: list[Term], reading: Reading) -> Reading:
         if isinstance(term, Field) and is_by(terms, at) and not _is_measured(terms, at):
             reading.by.append(term)
         elif is_word(term, Role.BY) and is_word(following, Role.NOUN, "subjects"):
-            reading.by += filter(None, [reading.vocabulary.field("USUBJID")])
+            is_each = text_of(term).lower() != "across"
+            reading.by += filter(None, [reading.vocabulary.field("USUBJID") if is_each else None])
         elif is_word(term, Role.BY) and not isinstance(following, Field):
             if not (isinstance(following, Condition) and following.split):
                 raise NotUnderstood("placed", text_of(term))

@@ -8,6 +8,7 @@ from clinic.toolbox.mock.words.terms import (
     DEATHS,
     PARAMETERS,
     REASONS,
+    TALLY,
     TREATMENTS,
     VISITS,
     Condition,
@@ -25,7 +26,7 @@ from clinic.toolbox.mock.words.vocabulary import Vocabulary
 
 
 def resolved(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
-    terms = _in_adsl(_different(_paddings(terms)), vocabulary)
+    terms = _other_datasets(_different(_paddings(terms)), vocabulary)
     terms = _presences(_baselines(terms, vocabulary), vocabulary)
     return _both(_why(_absorbed(terms), vocabulary))
 
@@ -35,6 +36,7 @@ def _paddings(terms: list[Term]) -> list[Term]:
     fields = [term for term in terms if isinstance(term, Field)]
     is_plain = not any(isinstance(t, Condition) or is_word(t, Role.PRESENCE) for t in terms)
     of_levels = is_plain and len(fields) == 1 and not fields[0].is_number
+    of_levels &= not any(is_word(term, Role.STATISTIC) or is_word(term, Role.BY) for term in terms)
     result: list[Term] = []
     for at, term in enumerate(terms):
         last, following = neighbour(terms, at - 1), neighbour(terms, at + 1)
@@ -46,7 +48,17 @@ def _paddings(terms: list[Term]) -> list[Term]:
             if not is_word(term, Role.PADDING, "value"):
                 raise NotUnderstood("placed", text_of(term))
             result.append(Word(Role.NOUN, "records", text_of(term)))
+        elif is_word(term, Role.PADDING, "level", "other") and not _is_said_of(terms, at):
+            # `the test group` is some group, and not all subjects.
+            raise NotUnderstood("placed", text_of(term))
     return result
+
+
+def _is_said_of(terms: list[Term], at: int) -> bool:
+    before = next((t for t in reversed(terms[:at]) if not is_word(t, Role.PADDING)), None)
+    after = neighbour(terms, at + 1)
+    is_named = any(isinstance(term, Field | Condition) for term in (before, after))
+    return is_named or is_word(before, Role.DOMAIN)
 
 
 def _is_noun(term: Term | None) -> bool:
@@ -73,20 +85,23 @@ def _is_counted(term: Term) -> bool:
     return is_word(term, Role.NOUN) or is_word(term, Role.DOMAIN)
 
 
-def _in_adsl(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
-    """Said of another dataset's subjects, `in ADSL` is a condition."""
+def _other_datasets(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
+    """Said of this dataset's subjects, `in ADSL` or `in ADAE` is a condition."""
     subject = vocabulary.field("USUBJID")
-    places = [at for at, term in enumerate(terms) if is_word(term, Role.DATASET)]
-    if subject is None or vocabulary.name == "adsl" or len(places) < 2:
+    named = [term for term in terms if isinstance(term, Word) and term.role is Role.DATASET]
+    if subject is None or len(named) < 2:
         return terms
-    if not is_word(terms[places[-1]], Role.DATASET, "adsl"):
-        return terms
-    known = Condition("not missing(ADSL.USUBJID)", (_renamed(subject, "ADSL.USUBJID"),), (), True)
-    return [known if at == places[-1] else term for at, term in enumerate(terms)]
 
+    def meant(term: Term) -> Term:
+        if not isinstance(term, Word) or term not in named or term.kind == vocabulary.name:
+            return term
+        if term.kind != "adsl":
+            return Condition(f"records({term.kind.upper()}) >= 1", (TALLY,), explicit=True)
+        # Named first, ADSL only says who there is.
+        known = Field(replace(subject.variable, name="ADSL.USUBJID"), subject.label, None)
+        return Condition.presence(known, "present") if term is named[-1] else term
 
-def _renamed(field: Field, name: str) -> Field:
-    return replace(field, variable=replace(field.variable, name=name), twin=None)
+    return list(map(meant, terms))
 
 
 def _baselines(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:

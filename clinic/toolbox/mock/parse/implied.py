@@ -5,6 +5,7 @@ from dataclasses import replace
 from clinic.toolbox.mock.parse.comparisons import RANGE_MARKS, Comparisons, Found
 from clinic.toolbox.mock.parse.cursor import Cursor
 from clinic.toolbox.mock.words.atoms import Shape
+from clinic.toolbox.mock.words.phrasebook import phrasebook
 from clinic.toolbox.mock.words.terms import (
     REASONS,
     TOPICS,
@@ -53,7 +54,7 @@ class Implied:
             value = self.vocabulary.field("AVAL")
             if value and (found := self.comparisons.ordered(value, at)):
                 return found
-        found = self._limit(at, last) or self._date(at, last)
+        found = self._named_after(at) or self._limit(at, last) or self._date(at, last)
         return found or self._count(at, last) or self._age(at, last)
 
     def subject_id(self, at: int) -> Found:
@@ -88,7 +89,7 @@ class Implied:
 
     def _unit(self, at: int, before: list[Term]) -> tuple[int, Word] | None:
         """`age in years`, `weight (kg)`."""
-        field = neighbour(before, len(before) - 1)
+        field = next((term for term in reversed(before) if isinstance(term, Field)), None)
         if (
             not isinstance(field, Field)
             or not field.is_number
@@ -110,6 +111,23 @@ class Implied:
                 if term == field:
                     return after, Condition.among(field, tuple(values))
         return None
+
+    def _named_after(self, at: int) -> Found:
+        """`fewer than 30 days of treatment`, `16 or more years of education`."""
+        cursor, units = self.cursor, phrasebook().units
+        end, word = cursor.word(at)
+        number = end if word.role is Role.COMPARE else at
+        end, word = cursor.word(number + 1)
+        unit = end if word.role is Role.BOUND else number + 1
+        if cursor.shape(number) is not Shape.NUMBER or not any(units.at(cursor.atoms, unit)):
+            return None
+        if cursor.key(unit + 1) != "of":
+            return None
+        end, field = cursor.peek(unit)
+        if not isinstance(field, Field) or not field.is_number:
+            return None
+        found = self.comparisons.ordered(field, at) or self.comparisons.listed(field, at)
+        return found and (end, found[1])
 
     def _limit(self, at: int, last: Term | None) -> Found:
         """`lab values above the upper limit`."""

@@ -63,6 +63,7 @@ class Operands:
 
     def _number(self, field: Field, at: int) -> Operand | None:
         cursor = self.cursor
+        at += cursor.key(at) == "day" and field.name.endswith("DY")
         sign = "-" if cursor.key(at) == "-" else ""
         if cursor.shape(at := at + len(sign)) is not Shape.NUMBER:
             return None

@@ -84,7 +84,8 @@ class Scanner:
 
     def _next(self, at: int, before: list[Term]) -> tuple[int, Term] | None:
         last = before[-1] if before else None
-        if is_word(last, Role.VERB, "with", "have") and (found := self._expression(at)):
+        may_begin = is_word(last, Role.VERB, "with", "have") or self.atoms[at].text.isupper()
+        if may_begin and (found := self._expression(at)):
             return found
         if found := self.implied.at(at, before):
             return found
@@ -123,9 +124,7 @@ class Scanner:
         if typed.lower() in vocabulary.workspace.catalog and typed.lower() != "ae":
             yield at + 1, Word(Role.DATASET, typed.lower())
         for end, words in book.words.at(atoms, at):
-            # The `or over` of `under 65 or over 80` is two words.
-            is_number = end < len(atoms) and atoms[end].shape is Shape.NUMBER
-            if not (words[0].role is Role.BOUND and is_number and typed.isascii()):
+            if self._is_fixed(words[0], at, end):
                 yield end, self._in_domain(words[0], at, end)
         absent = []
         for end, meaning in self._of_the_field(at):
@@ -159,13 +158,27 @@ class Scanner:
             inner = atoms_of(normalized(atom.unquoted))
             whole = vocabulary.bare_values.get(tuple(part.key for part in inner))
             values = [(at + 1, whole)] if whole else []
-        if atom.text.isupper() and (code := vocabulary.field("PARAMCD")):
-            values += [(at + 1, [(code, v)]) for v in vocabulary.distinct(code) if v == atom.text]
+        if codes := vocabulary.codes(atom.text):
+            values.append((at + 1, codes))
         for end, meanings in values[:1]:
             try:
                 yield end, vocabulary.chosen(meanings, self._typed(at, end))
             except NotUnderstood as failure:
                 yield end, failure
+
+    def _is_fixed(self, word: Word, at: int, end: int) -> bool:
+        """Whether these atoms are the fixed word that they are spelt as."""
+        atoms, typed = self.atoms, self.atoms[at].text
+        if word.role is Role.BOUND and typed.isascii():
+            # The `or over` of `under 65 or over 80` is two words.
+            return end == len(atoms) or atoms[end].shape is not Shape.NUMBER
+        if word.role not in (Role.FILLER, Role.PADDING) or end > at + 1:
+            return True
+        if typed.lower() in ("a", "i"):
+            # The letter of `group A` is no article.
+            _, before = next(phrasebook().words.at(atoms, at - 1), (0, [])) if at else (0, [])
+            return end < len(atoms) and not (before and before[0].role is Role.PADDING)
+        return self.vocabulary.field(atoms[at].key) is None or atoms[at].key == "domain"
 
     def _in_domain(self, word: Word, at: int, end: int) -> Meaning:
         name = self.vocabulary.name
@@ -206,5 +219,8 @@ class Scanner:
                 runs.append([at])
         words = [self._typed(run[0], run[-1] + 1) for run in runs]
         failure = min(failures, key=lambda f: f.weight, default=NotUnderstood("unknown", *words))
+        if failure.reason in ("unit", "no_value"):
+            # The variable was found, and the words that are left over are its value.
+            unknown = []
         failure.weight = sum(2 + max(f.weight, 0) for f in failures) + 2 * len(unknown)
         return failure

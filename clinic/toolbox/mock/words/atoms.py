@@ -55,7 +55,7 @@ def atoms_of(text: str) -> list[Atom]:
         if key in _NUMBER_WORDS.split():
             shape, key = Shape.NUMBER, str(_NUMBER_WORDS.split().index(key))
         elif shape is Shape.WORD:
-            key = _singular(key)
+            key = _singular(key, found[0])
         atoms.append(Atom(shape, found[0], key, found.start()))
     return atoms
 
@@ -74,7 +74,9 @@ def is_chinese(text: str) -> bool:
     return re.search(f"[{_HAN}]", text) is not None
 
 
-def _singular(word: str) -> str:
+def _singular(word: str, typed: str = "") -> str:
+    if re.fullmatch("[A-Z]{3,}s", typed):
+        return word[:-1]
     if len(word) <= 3 or not word.endswith("s") or word.endswith(("ss", "us", "is")):
         return word
     return word[:-3] + "y" if word.endswith("ies") else word[:-1]

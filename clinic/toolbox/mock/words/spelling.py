@@ -9,6 +9,7 @@ QUOTED = r"""(?<!\w)'[^']*'|"[^"]*\""""
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:[ru]*ary|ch|il|e|y|ust|[temo]*ber)?"
 _PERIODS = {"周": "week", "天": "day", "个月": "month", "周期": "cycle"}
+_NORMAL = r"(?:(?:the )?(?:normal|reference) range|normal\b(?! l)|正常(?:值?范围|值(?![上下])))"
 _DIGITS = "零一二三四五六七八九"
 _NUMERAL = f"(?:[{_DIGITS}]?十[{_DIGITS}]?|[{_DIGITS}两])"
 
@@ -29,7 +30,7 @@ def _visits(found: re.Match[str]) -> str:
 
 
 _REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
-    (r"(?<=[a-z])['’]s\b", " "),
+    (r"(?<=[a-z])['’]s\b|(?<=s)['’](?= )", " "),
     (r"\bcan['’]t\b|(?<=[a-z])n['’]t\b", " not"),
     (r"(?<=[a-z])-(?=[a-z])|(?<=\d)-(?=years?\b)", " "),
     (r"(?<=\d)[–—~](?=\d)", "-"),
@@ -39,11 +40,24 @@ _REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"\b(low|mid|high) (and|or|vs\.?|versus) (?=(low|mid|high) dose)", r"\1 dose \2 "),
     (r"^((?:how many )?(?:out of|of|among) the) \d+ (?=subjects|patients)", r"\1 "),
     (r"^(?!.*是[否不])(.*)都(.*)吗", r"是否都\1\2"),
+    (r"((?:是否|是不是)所有.*)都", r"\1"),
+    (r"(除.*?)[以之]外", r"\1"),
+    (r"了", ""),
+    (r"[是为]?多少(?=公斤|千克|厘米|天|个月)", " in "),
+    (rf"(?:above|over|higher than|高于|超过) ?{_NORMAL}", " > uln "),
+    (rf"(?:below|under|lower than|低于) ?{_NORMAL}", " < lln "),
+    (r"\btwice (?=the |uln)", "2 times "),
+    (r"(how long\b.*) last\b", r"\1"),
+    (r"how long\b(.*) (treated|dosed|exposed|on treatment)( for)?", r"treatment duration \1"),
+    (r"\b(under|over)-(?=\d)", r"\1 "),
+    (r"^(请?)分组(?=.)", r"\1各组"),
+    (r"(\d+th)(?=(,| and) \d+th percentile)", r"\1 percentile"),
     # Chinese numbers. Elsewhere 一 is part of a word.
-    (rf"(?<=[第前]){_NUMERAL}|{_NUMERAL}(?=[次岁周倍]|[个条例种]及?以[上下])", _number),
+    (rf"(?<=[第前]){_NUMERAL}|{_NUMERAL}(?=[次岁周倍级]|[个条例种]及?以[上下])", _number),
     (rf"(?:(?<=至少)|(?<=超过)|(?<=的)){_NUMERAL}(?=[个条例种])", _number),
     (r"至少(发生|出现|报告|有)[过了]?", r"\1至少"),
     (r"前\s*(\d+)\s*[位名大]", r" top \1 "),
+    (r"(\d(?:[-到至/]\d)?)\s*级", r" grade \1 "),
     (r"(\d+)\s*号?(中心)", r"\2 \1 "),
     # Dates.
     (r"(\d{4})年(\d\d?)月(?:(\d\d?)[日号])?", lambda m: _date(m[1], m[2], m[3])),
@@ -51,9 +65,10 @@ _REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (rf"\b{_MONTH} (\d\d?),? (\d{{4}})\b", lambda m: _date(m[3], m[1], m[2])),
     # Visits.
     (r"\b(week|wk|day|month|visit|cycle|grade|top)-?(?=\d)", r"\1 "),
-    (r"\bwk\b", "week"),
+    (r"\bwk\b|\bw(?=\d+\b)", "week "),
+    (r"(?:治疗|用药)(\d+)周后", r" week \1 "),
     (r"\b(week|visit|month)s? (\d+(?:(?:,| and| or| vs|, and) \d+\b(?!%))+)", _visits),
-    (r"\b(at|completed?|finished) (\d+) weeks\b", r"\1 week \2"),
+    (r"\b(at|completed?|finished)(?: all)? (\d+) weeks\b", r"\1 week \2"),
     (r"第\s*(\d+)\s*(周期|周|天|个月)", lambda m: f" {_PERIODS[m[2]]} {m[1]} "),
     (r"(\d+)\s*周(?![岁以内后前])", r" week \1 "),
 )

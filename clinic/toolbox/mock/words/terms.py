@@ -112,6 +112,10 @@ class Field:
         return text if is_plain else "'" + text.replace("'", "''") + "'"
 
 
+#: Stands for a subject's number of records, as in `records(ADAE) = 0`.
+TALLY = Field(Variable("N_RECORDS", None), "number of records", "N_RECORDS")
+
+
 @dataclass(frozen=True)
 class Condition:
     #: In the expression language.

@@ -28,7 +28,9 @@ MAX_VALUES = 20_000
 _USUAL = (*PARAMETERS, "AVISIT", "ATPT", *TOPICS, "ASEV", "AESEV", "AEOUT", "ANRIND", "EOSSTT")
 # Their values say nothing without the variable's name: ADAE, DAYS, 701.
 _NEVER_BARE = r"SRC\w+|STUDYID|DOMAIN|\w*U|B(NRIND|ASETYPE|TOXGR\w*)|\w+DTC"
-_COMPLETED_WEEK = "completed week #|complete week #|finished week #|week # completer|完成 week #"
+_COMPLETED_WEEK = (
+    "completed week #|complete week #|finished week #|week # completer|完成 week #|完成 week # 治疗"
+)
 _FLAG_LETTERS = {"Y": ("yes", "true", "是"), "N": ("no", "false", "否")}
 _RANGE_LETTERS = {"H": ("high",), "L": ("low",), "N": ("normal",)}
 
@@ -138,6 +140,8 @@ class Vocabulary:
             # Where weight is a parameter, `baseline weight` is its baseline record.
             if field is None or name.removesuffix("BL") in self.parameter_names:
                 continue
+            if not name.isascii():
+                labels.add(name, field)
             for label in (field.label, standard and standard.label):
                 for text in _label_wordings(label or ""):
                     if not field.is_flag or "Flag" in text:
@@ -173,6 +177,19 @@ class Vocabulary:
                         phrases.add(text, (field, value))
         return phrases
 
+    def codes(self, text: str) -> list[tuple[Field, Value]]:
+        """Short values that count only as they are typed, such as K and CR."""
+        fields = filter(None, map(self.field, ("PARAMCD", "AVALC"))) if text.isupper() else ()
+        return [(field, text) for field in fields if text in self.distinct(field)]
+
+    def has_categories(self, parameters: tuple[Value, ...]) -> bool:
+        """Whether these parameters are told by words in AVALC, for which AVAL is only a code."""
+        if not ("PARAMCD" in self.dataset and "AVALC" in self.dataset):
+            return False
+        pairs = zip_columns(self.dataset.columns(["PARAMCD", "AVALC"])).values
+        texts = [show(text) for code, text in pairs if code in parameters and text]
+        return bool(texts) and all(text[:1].isalpha() for text in texts)
+
     def chosen(self, meanings: list[tuple[Field, Value]], text: str) -> Condition:
         """The condition that a bare value stands for, of those that it may."""
         # The body system `cardiac disorders` is not the plural of the term `cardiac disorder`.
@@ -195,6 +212,8 @@ def _may_be_bare(field: Field) -> bool:
 def _is_telling(name: str, text: str) -> bool:
     if name == "USUBJID":
         return not text.isdigit()
+    if re.fullmatch(TREATMENTS, name) and " " in text:
+        return True
     if name == "PARAMCD" or not text.isascii():
         return len(text) > 1
     return len(text.strip()) > 2 and text.strip()[0].isalpha()
@@ -203,6 +222,8 @@ def _is_telling(name: str, text: str) -> bool:
 def _wordings(name: str, text: str) -> Iterator[str]:
     yield text
     yield from (_RANGE_LETTERS if name.endswith("IND") else _FLAG_LETTERS).get(text, ())
+    if text.isdecimal():
+        yield text.lstrip("0")
     if "," in text:
         yield text.replace(",", " ")
     if name.endswith("OUT"):
@@ -210,7 +231,7 @@ def _wordings(name: str, text: str) -> Iterator[str]:
     # The short name of `Mean Total Score (Weeks 4 to 24)` would take a question's own `mean`.
     if name == "PARAM" and not text.lower().startswith("mean "):
         yield (plain := re.sub(r"\s*\([^()]*\)", "", text))
-        yield re.sub(r"(?i)\s+(sub)?score$", "", plain)
+        yield from (re.sub(r"(?i)\s+(sub)?score$", "", said) for said in (text, plain))
     if name in ("AEBODSYS", "AESOC"):
         # `Skin and subcutaneous tissue disorders` is also `skin` and `skin disorders`.
         organ = re.split(r"(?i),| and | disorders", text)[0]
@@ -219,6 +240,8 @@ def _wordings(name: str, text: str) -> Iterator[str]:
         # `Xanomeline High Dose` is also `high dose`, `xanomeline high` and `xanomeline`.
         words = text.split()
         yield from (f"{word} {noun}" for word in words[-2:-1] for noun in ("arm", "group"))
+        if len(words[-1]) == 1:
+            yield from (form.format(words[-1]) for form in ("group {}", "arm {}", "{} 组"))
         for start in range(len(words)):
             for end in range(start + 1, len(words) + 1):
                 if end - start > 1 or (start == 0 and len(words[0]) > 4):
