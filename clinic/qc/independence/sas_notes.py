@@ -11,7 +11,9 @@ _SET = r"([\w#$]+\.(?:'[^']*'n|[\w#$]+))"
 _ASSIGNED = re.compile(r"NOTE: Libref (\w+) was successfully assigned")
 _PHYSICAL = re.compile(r"Physical Name(?:\(\d+\))?: *(.*?)(?= Engine\(\d|$)")
 _READ = re.compile(rf"NOTE: There (?:were|was) \d+ observations? read from the data set {_SET}")
-_MADE = re.compile(rf"NOTE: (?:The data set|Table) {_SET} (?:has|created, with) (\d+) (?:obs|row)")
+_MADE = re.compile(
+    rf"NOTE: (?:The data set|Table) {_SET} (?:has|created, with) (\d{{1,18}}) (?:obs|row)"
+)
 _CHANGED = re.compile(
     rf"NOTE: (?:\w+ rows? \w+ (?:inserted|updated|deleted) \w+"
     rf"|The data set(?= \S+ has been upd)) {_SET}"

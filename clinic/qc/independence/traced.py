@@ -26,6 +26,9 @@ _OTHERS = ("unlink", "unlinkat", "mkdir", "mkdirat", "truncate", "chdir", "fchdi
 _MAY_CHANGE = (*_CHANGES, "mmap", "ioctl")
 _TRACED = (*_OPENS, *_MOVES, *_LINKS, *_FORKS, *_MAY_CHANGE, *_BLIND, *_OTHERS, "connect")
 
+_DAMAGED = "left a trace with a line that cannot be read. Run it again."
+_MAX_PATH_BYTES = 4096
+
 _LINE = re.compile(r"(\d+) +(?:<\.\.\. \w+ resumed> ?)?(.*?)( <unfinished \.\.\.>)?$")
 _CALL = re.compile(r"(\w+)\((.*)\) += (-?\w+|\?)(?:<(.*)>)?(?: ?\(deleted\)| .*)?$")
 _ARGUMENT = re.compile(r'"((?:[^"\\]|\\.)*)"|(AT_FDCWD|\d+)<((?:[^>\\]|\\.)*)>|(AT_FDCWD)')
@@ -69,17 +72,25 @@ class TraceReader:
 
     def read(self, lines: Iterable[str]) -> None:
         for pid, text in self._whole_calls(lines):
-            if call := _CALL.match(text):
-                name, arguments, result, opened = call.groups()
-                if name == "connect":
-                    self._connect(arguments, text)
-                elif not result.startswith("-"):
-                    self._call(pid, name, arguments, _unescaped(opened) if opened else result)
+            try:
+                self._take(pid, text)
+            except (ValueError, IndexError):
+                self._seen.missed(_DAMAGED)
         # Writing to mapped memory takes no call, so it may have gone on to the end.
         for path in self._mapped:
             self._seen.saw(Action.CHANGE, path)
         if not self._folders:
             self._seen.means = "nothing"
+
+    def _take(self, pid: str, text: str) -> None:
+        if call := _CALL.match(text):
+            name, arguments, result, opened = call.groups()
+            if name == "connect":
+                self._connect(arguments, text)
+            elif not result.startswith("-"):
+                self._call(pid, name, arguments, _unescaped(opened) if opened else result)
+        elif text.startswith((*_OPENS, *_MOVES, *_LINKS, *_CHANGES)):
+            self._seen.missed(_DAMAGED)
 
     def _whole_calls(self, lines: Iterable[str]) -> Iterator[tuple[str, str]]:
         """strace breaks a call in two where another process got in between."""
@@ -173,6 +184,8 @@ class TraceReader:
                 folder = _unescaped(found[3]) if found[3] else self._folders[pid].path
             else:
                 parent, name = os.path.split(os.path.join(folder, _unescaped(found[1])).rstrip("/"))
+                if len(parent) > _MAX_PATH_BYTES:
+                    raise ValueError("no folder lies so deep")
                 yield os.path.normpath(os.path.join(real(parent or "/"), name))
 
     def _connect(self, arguments: str, text: str) -> None:
@@ -187,4 +200,7 @@ def _descriptors(arguments: str) -> list[str]:
 
 def _unescaped(text: str) -> str:
     """strace writes names as C does, with octal escapes for bytes that are not ASCII."""
-    return os.fsdecode(text.encode("latin-1").decode("unicode_escape").encode("latin-1"))
+    name = text.encode("latin-1").decode("unicode_escape").encode("latin-1")
+    if b"\0" in name or len(name) > _MAX_PATH_BYTES:
+        raise ValueError("no file has such a name")
+    return os.fsdecode(name)

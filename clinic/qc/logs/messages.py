@@ -52,6 +52,7 @@ class Log:
 def read_lines(path: Path, encoding: str | None) -> list[str]:
     """A log's lines. Logs quote data in any encoding, so a stray byte must not stop the reading."""
     text = read_bytes(path).decode(encoding or DEFAULT_ENCODING, "replace").removeprefix("\ufeff")
+    text = text.replace("\0", "\ufffd")  # A path in a log is looked up, and none may hold a NUL.
     # Not splitlines: a form feed starts a page, but not a line.
     lines = re.split(r"\r*\n|\r", text.rstrip("\r\n")) if text else []
     # Copied from SAS Studio, every line but perhaps the first starts with a blank.

@@ -9,7 +9,7 @@ _MESSAGE = re.compile(
     r"(ERROR|FATAL|WARNING|NOTE|INFO)(?: \d+(?:-\d+)?)? ?(?:\([^()]{0,80}\))?:", re.IGNORECASE
 )
 # The line number fills five columns or more, so only a long one is followed by a single blank.
-_SOURCE = re.compile(r"\d+(?: *!? *(\+)| *!|  |\t| ?$|(?<=\d{4}) )")
+_SOURCE = re.compile(r"\d+(?: *+!? *+(\+)| *!|  |\t| ?$|(?<=\d{4}) )")
 _MPRINT = re.compile(r"MPRINT\(([\w.]+)\):")
 _TRACE = re.compile(r"MLOGIC\(|SYMBOLGEN:|MAUTOLOCDISPLAY\(")
 _PAGE = re.compile(r"\f|\d+ +The SAS System(?: {2,}|$)")

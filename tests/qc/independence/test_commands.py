@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from clinic.qc.independence.observation import Observation
+from clinic.qc.independence.traced import TraceReader
 from tests.qc.independence.conftest import ADSL, PYTHON, expect, put
 
 AWK = """awk -F, 'NR == 1 {print $0 ",AGEGR1"; next} {print $0 ($2 < 65 ? ",<65" : ",>=65")}'"""
@@ -92,3 +94,12 @@ def test_r(pair, strace, code, status):
     compare = "stopifnot(all(d == read.csv('prod/adsl.csv')))"
     put({"qc/v_adsl.R": f"d <- read.csv('sdtm/dm.csv')\n{code}\n{save}\n{compare}\n"})
     expect(pair(qc="Rscript --default-packages=utils qc/v_adsl.R"), status)
+
+
+@pytest.mark.parametrize(
+    "call", ['openat(AT_FDCWD, "prod/ad', 'rename("a") = 0', 'open("a", O_RDONLY) = 3</a\\0>']
+)
+def test_a_damaged_trace_is_a_gap(call):
+    seen = Observation("qc", "strace")
+    TraceReader(seen, "/study", []).read([f"7 {call}"])
+    assert seen.gaps == ["QC left a trace with a line that cannot be read. Run it again."]
