@@ -17,6 +17,8 @@ MAX_TEXT_BYTES = 512 * 2**20
 @contextmanager
 def reading(path: StrPath) -> Iterator[BufferedReader]:
     """Open a file for reading its bytes."""
+    if "\0" in os.fspath(path):
+        raise ClinicError(f"{os.fspath(path)!r}: no file has such a name. Check the path.")
     try:
         with open(path, "rb") as stream:
             yield stream

@@ -80,7 +80,9 @@ class _Builder:
         if origin in (types.UnionType, typing.Union):
             return self._union(arguments, data, key)
         if origin is Literal:
-            return self._choice({choice: choice for choice in arguments}, data, key)
+            # A version is as naturally typed 1.3 as "1.3".
+            typed = str(data) if type(data) is float else data
+            return self._choice({choice: choice for choice in arguments}, typed, key)
         if origin in (tuple, list):
             return origin(self._items(origin, arguments, data, key))
         if origin in (dict, Mapping):

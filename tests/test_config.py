@@ -51,3 +51,7 @@ def test_variables_are_typed_and_checked():
         load("", CLINIC_MAX_STEPS="many")
     with pytest.raises(ClinicError, match="Did you mean CLINIC_ENCODING"):
         load("", CLINIC_ENCODNG="gbk")
+
+
+def test_a_version_needs_no_quotes():
+    assert load("[check]\nadamig = 1.0").check.adamig == "1.0"

@@ -24,6 +24,8 @@ LEVELS = (
 )
 ATTESTATION = "attestation"
 NOT_ASSESSED = "not assessed"
+#: The item of the rules that concern no single dataset.
+WHOLE_STUDY = "check study"
 ID_LENGTH = 8
 
 

@@ -5,7 +5,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from clinic.qc.compare.result import CompareResult
-from clinic.qc.overview import LEVELS, Acceptance, Issue, Item, ItemKind, Overview, StudyResult
+from clinic.qc.overview import (
+    LEVELS,
+    WHOLE_STUDY,
+    Acceptance,
+    Issue,
+    Item,
+    ItemKind,
+    Overview,
+    StudyResult,
+)
 from clinic.qc.rules.result import CheckResult, Reason, merge
 from clinic.records import to_plain
 from clinic.report import check, compare
@@ -119,7 +128,8 @@ def as_text(result: StudyResult) -> str:
     lines.append("")
     if any(issue.digest for item in overview.items for issue in overview.open_issues(item)):
         lines.append('To record an issue as known: clinic accept ID --by NAME --reason "..."')
-    if (current := len(result.details) - len(result.details.keys() & result.redone)) > 0:
+    counting = {item.name for item in filter(overview.counts, overview.items)}
+    if current := len(counting.intersection(result.details).difference(result.redone)):
         lines.append(f"{counted(current, 'item')} had not changed since the last run.")
     lines += [f"Signed by {visible(s.by)} at {s.when}." for s in result.signatures]
     return "\n".join([*lines, f"Report: {result.report}"])
@@ -154,7 +164,14 @@ def as_json(result: StudyResult) -> Json:
 
     def verdict(kind: ItemKind) -> Json:
         """With the items that could not be done, and without what was accepted."""
-        return {"verdict": Verdict.worst(map(overview.verdict_of, overview.of_kind(kind)))}
+        items = overview.of_kind(kind)
+        # A file that nothing could read was not compared either.
+        unread = any(
+            item.error and not item.dataset and item.name != WHOLE_STUDY
+            for item in overview.of_kind(ItemKind.CHECK)
+        )
+        verdicts = [*map(overview.verdict_of, items), *[Verdict.INCOMPLETE] * unread]
+        return {"verdict": Verdict.worst(verdicts), "errors": [i.error for i in items if i.error]}
 
     compared = compare.as_json(_merged_compare(result)) | verdict(ItemKind.COMPARE)
     return {

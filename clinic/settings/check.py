@@ -41,7 +41,7 @@ class CheckSettings:
 
     def __post_init__(self) -> None:
         if self.adamig is not None and self.adamig not in VERSIONS:
-            raise ClinicError(f"no ADaMIG version {self.adamig!r}. Give {', '.join(VERSIONS)}.")
+            raise ClinicError(f"no ADaMIG version {self.adamig!r}. Give one of {list(VERSIONS)}.")
         for name, structures in self.structures.items():
             for structure in structures or ("",):
                 if structure.upper() not in STRUCTURES:

@@ -93,6 +93,13 @@ def test_a_qc_side_in_a_format_that_cannot_be_read_fails(cli, study):
     assert "check study/qc/adsl.rds" in failed(cli, study)
 
 
+def test_a_dataset_that_neither_side_can_read_is_not_said_to_compare_equal(cli, study):
+    for side in ("production", "qc"):
+        write(study / side / "adae.xlsx", "x")
+    result = cli("qc", study, "--json").json
+    assert (result["compare"]["verdict"], len(result["check"]["errors"])) == ("incomplete", 2)
+
+
 def test_a_locked_folder_fails_until_the_settings_name_it(cli, study, monkeypatch):
     def iterdir(path, real=Path.iterdir):
         if path.name == "unblinded":
