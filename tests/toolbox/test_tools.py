@@ -107,6 +107,7 @@ def test_a_faulty_filter_is_refused_with_its_cause(tools, where, cause):
     ("where", "note"),
     [
         ("SAFFL = 'Y'", "also spelt 'y'"),
+        ("RACE contains 'hit'", "also spelt 'WHITE'"),
         ("RACE != 'WHITE'", "RACE is missing are included"),
         ("not RACE in ('WHITE')", "RACE is missing are included"),
         ("RACE = 'OTHER'", "No record of ADSL has RACE = 'OTHER'"),

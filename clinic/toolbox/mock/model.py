@@ -8,21 +8,19 @@ from functools import lru_cache
 
 from clinic.agent.actions import Action, Answer, Call
 from clinic.agent.facts import Fact
-from clinic.agent.figures import figures, tokens
 from clinic.agent.models import Reply, Request, Step
 from clinic.agent.redaction import REMOVED
-from clinic.errors import nearest
 from clinic.report.answer import FOR_GROUP
 from clinic.toolbox.mock.errands.errand import Errand
 from clinic.toolbox.mock.errands.foreign import foreign_errands
 from clinic.toolbox.mock.question import Reader
+from clinic.toolbox.mock.refusals import NO_BRACES, of_failed_call, refusal
 from clinic.toolbox.mock.words.atoms import is_chinese
 from clinic.toolbox.mock.words.phrasebook import say
 from clinic.toolbox.mock.words.terms import NotUnderstood
 from clinic.toolbox.workspace import Workspace
 
 _WRITERS = ("save_report", "add_query")
-_NO_BRACES = str.maketrans("{}", "()")
 
 
 class MockLLM:
@@ -38,7 +36,7 @@ class MockLLM:
         try:
             return Reply(_next(request, _errands(request)))
         except NotUnderstood as failure:
-            return Reply(_refusal(failure, request.goal))
+            return Reply(refusal(failure, request.goal))
 
 
 def _errands(request: Request) -> list[Errand]:
@@ -66,12 +64,12 @@ def _next(request: Request, errands: Sequence[Errand]) -> Action:
         call = errand.call
         step = next((step for step in request.steps if _is_of(step, call)), None)
         if step is None and call.tool == "save_report":
-            title = request.goal.translate(_NO_BRACES)
+            title = request.goal.translate(NO_BRACES)
             return replace(call, args=call.args | {"text": "\n".join([f"# {title}", *lines])})
         if step is None:
             return call
         if not step.ok:
-            return Answer(_sayable(_failure(step, chinese), request.goal), declined=True)
+            return of_failed_call(step, request.goal)
         facts = list(_asked(errand, step.result.facts or ()))
         given = {fact.about.get("statistic") for fact in step.result.facts or ()}
         if call.tool == "summary_statistics" and "n" in given and not given >= {*errand.statistics}:
@@ -118,33 +116,3 @@ def _in_order(facts: list[Fact], order: str) -> list[Fact]:
             else math.inf
         ),
     )
-
-
-def _failure(step: Step, chinese: bool) -> str:
-    error, options = step.result.error or "", list(map(str, step.result.options or ()))
-    name = str(step.args.get("dataset", ""))
-    if not (options and name and name not in options and name in error and "variable" not in error):
-        return say("failed", chinese, f"{error} {step.result.hint or ''}".strip())
-    close = nearest(name, options)
-    listed = say("datasets", chinese, ", ".join(options))
-    return f"{say('no_dataset', chinese, name, (close or options)[0])} {listed}"
-
-
-def _refusal(failure: NotUnderstood, goal: str) -> Answer:
-    chinese, words = is_chinese(goal), list(failure.words)
-    if failure.reason == "unknown" and re.fullmatch(r"[\W\d]*\d[\W\d]*", "".join(words)):
-        return Answer(f"{say('loose_number', chinese)}\n{say('can_do', chinese)}", declined=True)
-    if failure.reason == "unknown":
-        words = [", ".join(f'"{word}"' for word in words[:5])]
-    text = say(failure.reason, chinese, *words)
-    if failure.reason == "no_value" and words[1:] and not re.search(r"\d", "".join(words[1:])):
-        text += " " + say("values", chinese, ", ".join(words[1:]))
-    return Answer(f"{_sayable(text, goal)}\n{say('can_do', chinese)}", declined=True)
-
-
-def _sayable(text: str, goal: str) -> str:
-    """With no digit that could pass for a result, and nothing that the runtime would send back."""
-    text = re.sub(r"\d+", "#", text).translate(_NO_BRACES)
-    for figure in set(figures(text, tokens(goal))):
-        text = re.sub(rf"(?<![A-Za-z]){re.escape(figure)}(?![A-Za-z])", "#", text)
-    return text

@@ -12,6 +12,7 @@ from clinic.toolbox.mock.errands.jobs import as_count, job_errands
 from clinic.toolbox.mock.errands.worded import without_saving, worded_errands
 from clinic.toolbox.mock.parse.grammar import read
 from clinic.toolbox.mock.parse.reading import Reading
+from clinic.toolbox.mock.parts import OF_PEOPLE, one_for_each, questions_in, stands_alone
 from clinic.toolbox.mock.words.atoms import atoms_of, phrase_of
 from clinic.toolbox.mock.words.phrasebook import phrasebook
 from clinic.toolbox.mock.words.spelling import QUOTED, normalized
@@ -27,10 +28,6 @@ MAX_QUESTION_CHARACTERS = 1_000
 #: A question that fits several datasets is answered for each, up to this many.
 MAX_DATASETS = 3
 
-_NEXT_QUESTION = r"(?i)[?。!](?!=)|(?<!vs)(?<!no)(?<=[\w)])\.\s+|,?\s+and\s+(?=how |what |which )"
-_MAY_REACH_BACK = r"(?i)\b(in (?!ad)|for|among|by|per|where|each|on)\b|[按各每]"
-_STANDS_ALONE = r"(?i)^\s*how many (subjects|patients)\b"
-_OF_PEOPLE = "(?i)subj|patient|participant|受试者|患者|人"
 # Nearly every dataset has these, so they point to none.
 _COMMON = (*VISITS, "ABLFL", "ADT", "ADY", "ANL01FL", "DTYPE")
 
@@ -47,27 +44,18 @@ class Reader:
         if len(question) > MAX_QUESTION_CHARACTERS:
             raise NotUnderstood("long")
         question, saving = without_saving(question)
-        return (
-            worded_errands(question, self.workspace) or self._each(normalized(question))
-        ) + saving
+        errands = worded_errands(question, self.workspace) or self._each(normalized(question))
+        return errands + saving
 
     def _each(self, text: str) -> list[Errand]:
         """Several questions are answered only where no filter of one could be meant for another."""
-        quoted = re.sub(QUOTED, lambda found: "_" * len(found[0]), text)
-        cuts = [
-            0,
-            *(at for found in re.finditer(_NEXT_QUESTION, quoted) for at in found.span()),
-            len(text),
-        ]
-        parts = [text[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True)]
-        parts = [part for part in parts if _says_something(part)]
+        parts = questions_in(text)
         if len(parts) < 2:
             return self._read(parts[0]) if parts else self._read(text)
         errands: list[Errand] = []
         for part in parts:
             is_narrowed = any({"where", "among", "by"} & e.call.args.keys() for e in errands)
-            is_narrowed &= not re.search(_STANDS_ALONE, part) or "?" not in text[: text.find(part)]
-            if is_narrowed or (errands and re.search(_MAY_REACH_BACK, part)):
+            if errands and not stands_alone(part, text, is_narrowed):
                 raise NotUnderstood("several")
             last = errands[-1].call.args.get("dataset", "adsl") if errands else "adsl"
             carried = last != "adsl" and not self.workspace.dataset_names(part)
@@ -82,10 +70,10 @@ class Reader:
             if name not in catalog:
                 # The tool's refusal is the evidence, and holds the valid names.
                 return [Errand(Call("describe_dataset", {"dataset": name}))]
-        if len(named) > 1 and (each := _one_at_a_time(text, named)):
+        if len(named) > 1 and (each := one_for_each(text, named)):
             return [errand for part in each for errand in self._read(part)]
         others = [name for name in named if name != "adsl"]
-        if len(others) > 1 and not re.search(_OF_PEOPLE, text):
+        if len(others) > 1 and not re.search(OF_PEOPLE, text):
             raise NotUnderstood("two_datasets")
         failures = []
         for tier in [others[:1] or named] if named else self._tiers(text):
@@ -135,23 +123,14 @@ class Reader:
             if any(words.bare_values.get(phrase) for words in self._vocabularies.values()):
                 return NotUnderstood("absent", failure.words[0])
             is_name = re.fullmatch(r"[A-Z][A-Z0-9_]{3,}", failure.words[0])
-            names = [name for words in self._vocabularies.values() for name in words.names]
+            tried = [v for name, v in self._vocabularies.items() if name in named or not named]
+            names = [name for words in tried for name in words.names]
             close = get_close_matches(failure.words[0], names, cutoff=0.8)
             if close and not re.search(r"\d", close[0]):
                 return NotUnderstood("misspelt", failure.words[0], close[0])
             if is_name and named:
                 return NotUnderstood("no_variable", failure.words[0], named[-1].upper())
         return failure
-
-
-def _says_something(text: str) -> bool:
-    """`Thanks` does not."""
-    atoms, at = atoms_of(text), 0
-    while at < len(atoms):
-        at, words = next(phrasebook().words.at(atoms, at), (at, []))
-        if not words or words[0].role is not Role.FILLER:
-            return True
-    return False
 
 
 def _points_here(reading: Reading) -> bool:
@@ -161,21 +140,6 @@ def _points_here(reading: Reading) -> bool:
         return bool(fields) or "records" not in reading.kinds(Role.NOUN)
     own = [field for field in fields if field.twin is None]
     return any(field.name not in _COMMON or field in reading.fields for field in own)
-
-
-def _one_at_a_time(text: str, named: list[str]) -> list[str]:
-    """`rows in adsl and adae` as a question about each."""
-    name = f"(?:{'|'.join(map(re.escape, named))})"
-    listed = re.search(rf"(?i){name}(?:(?:\s*(?:[,、和与及]|and\b)\s*)+{name})+", text)
-    if listed is None or not all(n in listed[0].lower() for n in named):
-        return []
-    if re.search(r"(?i)\bboth\b|同时|都", text) and re.search(_OF_PEOPLE, text):
-        return []
-    if re.search(r"(?i)compar|differ|match|比较|比对|对比|差异|一致", text) and not re.search(
-        r"(?i)\bqc\b|prod|生产", text
-    ):
-        raise NotUnderstood("two_datasets")
-    return [text.replace(listed[0], f" {one} ") for one in named]
 
 
 def _chosen(answers: dict[str, list[Errand]]) -> list[Errand]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from clinic.datasets.column import Column, rows_of
 from clinic.datasets.dataset import Dataset
@@ -15,6 +15,13 @@ from clinic.toolbox.tools.tallies import Tally, split_tallies, with_columns
 from clinic.toolbox.workspace import Workspace
 
 SINGLES_OUT = r"\w*(SUBJID|SEQ|DTC)"
+
+_TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {
+    **dict.fromkeys(("=", "!=", "in"), str.__eq__),
+    "contains": str.__contains__,
+    "startswith": str.startswith,
+    "endswith": str.endswith,
+}
 
 
 class Filters:
@@ -72,26 +79,32 @@ def filtered_on(*conditions: str) -> list[str]:
 
 def _cautions(expression: Expression, rows: Sequence[int]) -> Iterator[str]:
     known = {name.removeprefix("ADSL."): name for name in expression.variables}
-    for name, texts, negated in _text_tests(parse(expression.text)):
+    for function, name, texts, negated in _text_tests(parse(expression.text)):
         if name not in known:
             continue
-        column, sought = expression.input(known[name]), set(map(_folded, texts))
-        for value in column.values:
-            if isinstance(value, str) and value not in texts and _folded(value) in sought:
-                yield f"{name} is also spelt {value!r}, which the filter takes for another value."
+        column, test = expression.input(known[name]), _TEXT_TESTS[function]
+        missed = (
+            value
+            for value in column.values
+            if isinstance(value, str)
+            and not any(test(value, text) for text in texts)
+            and any(test(_folded(value), _folded(text)) for text in texts)
+        )
+        if value := next(missed, None):
+            yield f"{name} is also spelt {value!r}, which the filter misses: letter case matters."
         # A blank flag means no, but a blank race is not known to be other than white.
         if negated and texts != {"Y"} and None in column.take(rows).values:
             yield f"Records in which {name} is missing are included."
 
 
-def _text_tests(node: Node, negated: bool = False) -> Iterator[tuple[str, set[str], bool]]:
-    """Each variable that is compared with texts for equality, and whether that is negated."""
+def _text_tests(node: Node, negated: bool = False) -> Iterator[tuple[str, str, set[str], bool]]:
+    """Each test of a variable against texts, and whether it is negated."""
     if not isinstance(node, Call):
         return
     first, *others = node.arguments
     texts = {o.value for o in others if isinstance(o, Literal) and isinstance(o.value, str)}
-    if node.function in ("=", "!=", "in") and isinstance(first, Name) and texts:
-        yield first.name, texts, negated != (node.function == "!=")
+    if node.function in _TEXT_TESTS and isinstance(first, Name) and texts:
+        yield node.function, first.name, texts, negated != (node.function == "!=")
     for argument in node.arguments:
         yield from _text_tests(argument, negated != (node.function == "not"))
 

@@ -95,12 +95,16 @@ def require_own_records(reading: Reading) -> None:
     """`the durations of subjects who had a headache` may be of all of their events."""
     terms = reading.terms
     for at, term in enumerate(terms):
-        rest = list(takewhile(lambda t: not is_word(t, Role.SCOPE), terms[at + 1 :]))
+        rest = list(takewhile(_is_in_clause, terms[at + 1 :]))
         beside = [neighbour(terms, at - 1)] if is_word(term, Role.NOUN) else []
         beside += rest if is_word(neighbour(rest, 0), Role.VERB, "with", "who", "have") else []
         picks = [t for t in beside if isinstance(t, Condition) and not t.of_subject]
         if _is_people(term) and any(not c.name.startswith(("BASE", "BNRIND")) for c in picks):
             raise NotUnderstood("events")
+
+
+def _is_in_clause(term: Term) -> bool:
+    return not (is_word(term, Role.SCOPE) or is_word(term, Role.ASK, "count"))
 
 
 def _runs(terms: list[Term]) -> list[range]:

@@ -1,5 +1,6 @@
 """Counts: of subjects or records, of the values of a variable, and of the commonest."""
 
+import re
 from dataclasses import replace
 
 from clinic.agent.actions import Call
@@ -50,7 +51,8 @@ def how_many(reading: Reading) -> list[Errand]:
 
 def levels(reading: Reading, field: Field) -> Errand:
     """How many values a variable has and, unless they are many, which."""
-    if reading.groups and "count" in reading.asks:
+    asks_how_many = "levels" in reading.asks or not re.search("(?i)counts? of", reading.text)
+    if reading.groups and "count" in reading.asks and asks_how_many:
         raise NotUnderstood("placed", text_of(field))
     errand = count(reading, None, field.name)
     few = len(reading.vocabulary.distinct(field)) <= 2 * MANY_LEVELS and field.name != "USUBJID"

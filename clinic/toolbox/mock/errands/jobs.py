@@ -22,6 +22,9 @@ def job_errands(reading: Reading, names_dataset: bool) -> list[Errand]:
     if compares or "sides" in asks:
         # The comparison names each variable that differs, so it answers for any of them.
         is_sided = "sides" in asks or "why" in asks
+        is_figure = asks & {"count", "list"} or reading.kinds(Role.STATISTIC)
+        if is_figure and not asks & {"compare", "differences", "levels"}:
+            raise NotUnderstood("one_side")
         kinds = "compare differences sides count list check variables why levels"
         _require_plain(reading, kinds, fields=is_sided)
         args = {"dataset": name} if names_dataset or reading.fields else {}

@@ -37,6 +37,8 @@ def shares(reading: Reading) -> list[Errand]:
     part, whole = _split(reading, unit)
     groups, fields = reading.groups, reading.fields
     had = unit == SUBJECTS and reading.vocabulary.name != "adsl"
+    if "USUBJID" in groups and unit == SUBJECTS:
+        raise NotUnderstood("share")
     if any(field.is_number for field in fields) or not (part or had or groups or fields):
         raise NotUnderstood("share")
     if fields and part and not had:
@@ -47,7 +49,10 @@ def shares(reading: Reading) -> list[Errand]:
     args = selection(reading, unit, part, whole) | {"count": unit, "percent": True}
     variables = [field.name for field in fields] or [c.name for c in part if c.split][:1]
     if not (variables or part or had):
-        variables = groups[:1]
+        # Percentages are taken within each arm.
+        variables = [name for name in groups if not re.fullmatch(TREATMENTS, name)][:1] or groups[
+            :1
+        ]
     return [
         Errand(
             Call("frequencies", args | given(variable=name, by=[g for g in groups if g != name])),

@@ -36,7 +36,9 @@ def _stray_words(reading: Reading) -> Iterator[NotUnderstood]:
         beside = (neighbour(terms, at - 1), neighbour(terms, at + 1))
         if is_word(term, Role.ONLY):
             # `only mild events` could mean subjects who had no others.
-            fits = any(isinstance(t, Condition) and t.of_subject for t in beside)
+            of_events = reading.kinds(Role.DOMAIN) and not reading.kinds(Role.NOUN)
+            of_events = of_events and not reading.kinds(Role.VERB)
+            fits = any(isinstance(t, Condition) and (t.of_subject or of_events) for t in beside)
         elif is_word(term, Role.JOIN, "versus"):
             fits = all(isinstance(t, Field) for t in beside)
         elif is_word(term, Role.COMPARE, "between"):
@@ -75,7 +77,11 @@ def _asks(term: Term | None) -> bool:
 def _narrows(before: list[Term], join: Term, right: Condition) -> bool:
     left = neighbour(before, len(before) - 1)
     both = re.search("(?i)but|both|[且但却]", text_of(join))
-    if both or (isinstance(left, Condition) and right.explicit):
+    if both:
+        return any(
+            isinstance(t, Condition) or of_record(t) or is_word(t, Role.DATASET) for t in before
+        )
+    if isinstance(left, Condition) and right.explicit:
         return True
     if isinstance(left, Condition):
         sets = [
@@ -86,7 +92,7 @@ def _narrows(before: list[Term], join: Term, right: Condition) -> bool:
             return False
     if not isinstance(left, Condition) and is_word(join, Role.JOIN, "comma"):
         return not names_parameter(right) or not isinstance(left, Field)
-    return any(is_word(t, Role.VERB) for t in before) and (
+    return any(is_word(t, Role.VERB) or is_word(t, Role.WITHOUT) for t in before) and (
         isinstance(left, Condition) or of_record(left)
     )
 

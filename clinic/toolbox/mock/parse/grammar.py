@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from clinic.toolbox.mock.parse.doubts import doubts
-from clinic.toolbox.mock.parse.idioms import is_by, resolved
+from clinic.toolbox.mock.parse.idioms import resolved
 from clinic.toolbox.mock.parse.negations import with_exceptions, with_negations
 from clinic.toolbox.mock.parse.reading import Reading
 from clinic.toolbox.mock.parse.scanner import scan
@@ -16,6 +16,7 @@ from clinic.toolbox.mock.words.terms import (
     Role,
     Term,
     Word,
+    is_by,
     is_word,
     neighbour,
     of_record,
@@ -106,6 +107,8 @@ def _alternatives(terms: list[Term]) -> list[Term]:
             not is_scoped(terms, i) and of_record(terms[i]) == of_record(left) for i in others
         )
         joined = any(is_word(t, Role.NOT) or is_word(t, Role.JOIN, "and", "comma") for t in beside)
+        # In `had an AE on placebo or were female`, the second need have had none.
+        joined |= end > at + 1 and left.of_subject and any(map(of_record, terms[:at]))
         if left.of_subject != right.of_subject or joined or (loose and left.name != right.name):
             raise NotUnderstood("or")
         either = Condition(f"({left.text} or {right.text})", left.fields + right.fields)
@@ -149,6 +152,9 @@ def _grouped(terms: list[Term], reading: Reading) -> Reading:
                 raise NotUnderstood("placed", text_of(term))
         elif not (is_word(term, Role.BY) or _belongs_to_by(terms, at)):
             reading.terms.append(term)
+    # `select TRT01P, count(*) ... group by TRT01P`
+    if "count" in reading.asks:
+        reading.terms = [term for term in reading.terms if term not in reading.by]
     return reading
 
 

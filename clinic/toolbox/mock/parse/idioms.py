@@ -3,14 +3,13 @@
 import re
 from dataclasses import replace
 
+from clinic.toolbox.mock.parse.presences import with_presences
 from clinic.toolbox.mock.words.terms import (
     CHANGES,
     DEATHS,
-    PARAMETERS,
     REASONS,
     TALLY,
     TREATMENTS,
-    VISITS,
     Condition,
     Field,
     NotUnderstood,
@@ -19,16 +18,15 @@ from clinic.toolbox.mock.words.terms import (
     Word,
     is_word,
     neighbour,
-    of_record,
     text_of,
 )
 from clinic.toolbox.mock.words.vocabulary import Vocabulary
 
 
 def resolved(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
-    terms = _other_datasets(_different(_paddings(terms)), vocabulary)
-    terms = _presences(_baselines(terms, vocabulary), vocabulary)
-    return _both(_why(_absorbed(terms), vocabulary))
+    terms = _other_datasets(_different(_number_of(_paddings(terms))), vocabulary)
+    terms = with_presences(_baselines(terms, vocabulary), vocabulary)
+    return _both(_first_subject(_why(_absorbed(terms), vocabulary)))
 
 
 def _paddings(terms: list[Term]) -> list[Term]:
@@ -63,6 +61,20 @@ def _is_said_of(terms: list[Term], at: int) -> bool:
 
 def _is_noun(term: Term | None) -> bool:
     return isinstance(term, Field | Condition) or is_word(term, Role.NOUN)
+
+
+def _number_of(terms: list[Term]) -> list[Term]:
+    """The `number of days on treatment` is that variable, and the `count of AGE` its n."""
+    result: list[Term] = []
+    for term in terms:
+        last = neighbour(result, len(result) - 1)
+        if isinstance(term, Field) and term.is_number and is_word(last, Role.ASK, "count"):
+            if re.match("(?i)(days|months|years) ", term.said):
+                result.pop()
+            elif term.said == term.name and term is terms[-1] and len(result) == 1:
+                result[-1] = Word(Role.STATISTIC, "n", "count")
+        result.append(term)
+    return result
 
 
 def _different(terms: list[Term]) -> list[Term]:
@@ -134,71 +146,6 @@ def _is_baseline(term: Term | None) -> bool:
     return bool(known) or (subject.label.startswith("Baseline ") and subject.name != "ABLFL")
 
 
-def _presences(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
-    """`missing BMI`, `no end date`, and a flag that stands alone for its `Y`."""
-    result: list[Term] = []
-    for term in terms:
-        last = neighbour(result, len(result) - 1)
-        if isinstance(term, Field) and isinstance(last, Word):
-            if last.role is Role.WITHOUT and term.is_flag:
-                term = Condition.among(term, ("Y",)).negated()
-                result.pop()
-            elif last.role in (Role.PRESENCE, Role.WITHOUT):
-                term = Condition.presence(term, last.kind or "missing")
-                result.pop()
-            elif kind := _carried_presence(result):
-                term = Condition.presence(term, kind)
-            elif term.is_flag and _is_predicate(result):
-                term = Condition.among(term, ("Y",), explicit=True)
-        result.append(term)
-    return _loose_presence(result, vocabulary)
-
-
-def _carried_presence(before: list[Term]) -> str:
-    """`missing height or weight`, `non-missing height and weight`."""
-    earlier = neighbour(before, len(before) - 2)
-    text = earlier.text if isinstance(earlier, Condition) and earlier.explicit else ""
-    if text.startswith("missing(") and is_word(before[-1], Role.JOIN, "or"):
-        return "missing"
-    is_and = is_word(before[-1], Role.JOIN, "and")
-    return "present" if text.startswith("not missing(") and is_and else ""
-
-
-def _loose_presence(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
-    """A `missing` that stands apart is said of the only variable, or of the parameter's value."""
-    loose = [term for term in terms if isinstance(term, Word) and term.role is Role.PRESENCE]
-    fields = [t for at, t in enumerate(terms) if isinstance(t, Field) and not is_by(terms, at)]
-    names = {term.name for term in terms if isinstance(term, Condition)}
-    is_implied = not fields and bool(names & {*PARAMETERS})
-    fields = list(filter(None, [vocabulary.field("AVAL")])) if is_implied else fields
-    if len(loose) != 1 or len(fields) != 1:
-        return terms
-    of_people = any(is_word(term, Role.NOUN, "subjects") for term in terms)
-    # A subject who missed the visit has no record there in which the value could be missing.
-    lacks = is_implied and of_people and loose[0].kind == "missing" and names & {*VISITS, "ABLFL"}
-    condition = Condition.presence(fields[0], "present" if lacks else loose[0].kind)
-    result = [condition if term is loose[0] else term for term in terms if term is not fields[0]]
-    if lacks:
-        first = next(at for at, term in enumerate(result) if of_record(term))
-        result.insert(first, Word(Role.WITHOUT, text=loose[0].text))
-    return result
-
-
-def _is_predicate(before: list[Term]) -> bool:
-    """Whether what comes next is said of subjects or records: `subjects with`, `subjects in`."""
-    nouns = [at for at, t in enumerate(before) if is_word(t, Role.NOUN) or is_word(t, Role.DOMAIN)]
-    links = (Role.VERB, Role.SCOPE, Role.NOT)
-    return bool(nouns) and all(
-        isinstance(t, Word) and t.role in links for t in before[nouns[-1] + 1 :]
-    )
-
-
-def is_by(terms: list[Term], at: int) -> bool:
-    while isinstance(last := neighbour(terms, at - 1), Field) or is_word(last, Role.JOIN):
-        at -= 1
-    return is_word(last, Role.BY)
-
-
 def _absorbed(terms: list[Term]) -> list[Term]:
     """The `arm` of `placebo arm`, and of `randomized to each arm`, says nothing more."""
     result: list[Term] = []
@@ -206,6 +153,7 @@ def _absorbed(terms: list[Term]) -> list[Term]:
         last, earlier = neighbour(result, len(result) - 1), neighbour(result, len(result) - 2)
         if isinstance(term, Field) and isinstance(last, Condition) and last.values:
             if term.name == last.name or {term.name, last.name} <= {"PARAM", "PARAMCD"}:
+                result[-1] = replace(last, explicit=last.explicit or last.name in REASONS)
                 continue
             if _is_treatment(term) and _is_treatment(last):
                 # Only `placebo actual arm` says which of the treatment variables is meant.
@@ -228,6 +176,15 @@ def _why(terms: list[Term], vocabulary: Vocabulary) -> list[Term]:
     left = any(isinstance(t, Condition) and t.is_outcome and t.name not in DEATHS for t in terms)
     reason = vocabulary.first(*REASONS) if left else None
     return [reason if reason and is_word(term, Role.ASK, "why") else term for term in terms]
+
+
+def _first_subject(terms: list[Term]) -> list[Term]:
+    """`when was the first subject dosed` asks for the earliest date."""
+    match terms[-3:]:
+        case [Word(Role.STATISTIC, "first" | "last") as end, Word(Role.NOUN), Condition() as done]:
+            if done.fields[0].variable.kind and done.text == f"not missing({done.name})":
+                return [*terms[:-3], end, done.fields[0]]
+    return terms
 
 
 def _both(terms: list[Term]) -> list[Term]:

@@ -23,7 +23,7 @@ from clinic.toolbox.mock.words.terms import (
 from clinic.toolbox.mock.words.vocabulary import Vocabulary
 
 # A filter that holds one of these is left to the expression language, with its order of operators.
-_NEEDS_PARSER = r"(?i)\bor\b|[|+*/]|\s-\s|(?<!in)(?<!in )\(|\bcontains\b|[<>]=?\s*[\d.]+\s*[<>]"
+_NEEDS_PARSER = r"(?i)\bor\b|[|+*/]|\s-\s|(?<!in)(?<!in )\(|\d\s*[<>]=?\s*\w+\s*[<>]"
 _MAX_EXPRESSION_ATOMS = 120
 
 
@@ -107,12 +107,19 @@ class Scanner:
         meanings = list(self._meanings(at)) if at < len(self.atoms) else []
         if not meanings:
             return at + 1, None
-        end, meaning = max(meanings, key=lambda found: found[0])
+        meanings.sort(key=lambda found: -found[0])
+        # Chinese has no spaces, so the longest phrase may take the start of the next word.
+        leading_on = (found for found in meanings if not self._is_dead_end(found[0]))
+        end, meaning = next(leading_on, meanings[0])
         if isinstance(meaning, Word):
             meaning = replace(meaning, text=self._typed(at, end))
         elif isinstance(meaning, Field):
             meaning = replace(meaning, said=self._typed(at, end))
         return end, meaning
+
+    def _is_dead_end(self, at: int) -> bool:
+        is_han = at < len(self.atoms) and is_chinese(self.atoms[at].text)
+        return is_han and next(self._meanings(at), None) is None
 
     def _meanings(self, at: int) -> Iterator[tuple[int, Meaning]]:
         book, vocabulary, atoms = phrasebook(), self.vocabulary, self.atoms
@@ -156,7 +163,9 @@ class Scanner:
         values = list(vocabulary.bare_values.at(self.atoms, at))
         if atom.shape is Shape.QUOTED:
             inner = atoms_of(normalized(atom.unquoted))
-            whole = vocabulary.bare_values.get(tuple(part.key for part in inner))
+            phrase = tuple(part.key for part in inner)
+            yield from ((at + 1, field) for field in vocabulary.labels.get(phrase)[:1])
+            whole = vocabulary.bare_values.get(phrase)
             values = [(at + 1, whole)] if whole else []
         if codes := vocabulary.codes(atom.text):
             values.append((at + 1, codes))

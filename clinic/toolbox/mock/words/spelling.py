@@ -30,7 +30,7 @@ def _visits(found: re.Match[str]) -> str:
 
 
 _REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
-    (r"(?<=[a-z])['’]s\b|(?<=s)['’](?= )", " "),
+    (r"(?<=\w)['’]s\b|(?<=s)['’](?= )", " "),
     (r"\bcan['’]t\b|(?<=[a-z])n['’]t\b", " not"),
     (r"(?<=[a-z])-(?=[a-z])|(?<=\d)-(?=years?\b)", " "),
     (r"(?<=\d)[–—~](?=\d)", "-"),
@@ -42,6 +42,8 @@ _REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"^(?!.*是[否不])(.*)都(.*)吗", r"是否都\1\2"),
     (r"((?:是否|是不是)所有.*)都", r"\1"),
     (r"(除.*?)[以之]外", r"\1"),
+    (r"((?:去掉|剔除|去除|排除).*?)之?后", r"\1"),
+    (r"以([上下])\(含[^)]*\)", r"及以\1"),
     (r"了", ""),
     (r"[是为]?多少(?=公斤|千克|厘米|天|个月)", " in "),
     (rf"(?:above|over|higher than|高于|超过) ?{_NORMAL}", " > uln "),
@@ -52,6 +54,9 @@ _REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"\b(under|over)-(?=\d)", r"\1 "),
     (r"^(请?)分组(?=.)", r"\1各组"),
     (r"(\d+th)(?=(,| and) \d+th percentile)", r"\1 percentile"),
+    (r"; *var ", "; "),
+    (r"\bbreak (.+) down\b", r"breakdown \1"),
+    (r"(按.+)分(?=\W*$)", r"\1"),
     # Chinese numbers. Elsewhere 一 is part of a word.
     (rf"(?<=[第前]){_NUMERAL}|{_NUMERAL}(?=[次岁周倍级]|[个条例种]及?以[上下])", _number),
     (rf"(?:(?<=至少)|(?<=超过)|(?<=的)){_NUMERAL}(?=[个条例种])", _number),
@@ -76,6 +81,7 @@ _REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
 
 def normalized(text: str) -> str:
     """Quoted text is kept as it is."""
+    text = re.sub(r"(?i)\blike '%([^'%_]+)%'", r"containing '\1'", text)
     parts = re.split(f"({QUOTED})", unicodedata.normalize("NFKC", text))
     for index in range(0, len(parts), 2):
         for pattern, replacement in _REWRITES:

@@ -216,3 +216,10 @@ def is_topic(term: Term | None) -> bool:
 
 def names_parameter(term: Term | None) -> bool:
     return isinstance(term, Condition) and term.name in PARAMETERS and bool(term.values)
+
+
+def is_by(terms: list[Term], at: int) -> bool:
+    """Whether a term stands in the list of variables that follows `by`."""
+    while isinstance(last := neighbour(terms, at - 1), Field) or is_word(last, Role.JOIN):
+        at -= 1
+    return is_word(last, Role.BY)

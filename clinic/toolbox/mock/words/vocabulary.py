@@ -1,7 +1,6 @@
 """The words that one dataset adds to the language, with ADSL's: names, labels and values."""
 
 import re
-from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 
@@ -15,11 +14,11 @@ from clinic.toolbox.mock.words.terms import (
     PARAMETERS,
     REASONS,
     TOPICS,
-    TREATMENTS,
     Condition,
     Field,
     NotUnderstood,
 )
+from clinic.toolbox.mock.words.wordings import is_telling, label_wordings, value_wordings
 from clinic.toolbox.workspace import Workspace
 
 MAX_VALUES = 20_000
@@ -31,8 +30,6 @@ _NEVER_BARE = r"SRC\w+|STUDYID|DOMAIN|\w*U|B(NRIND|ASETYPE|TOXGR\w*)|\w+DTC"
 _COMPLETED_WEEK = (
     "completed week #|complete week #|finished week #|week # completer|完成 week #|完成 week # 治疗"
 )
-_FLAG_LETTERS = {"Y": ("yes", "true", "是"), "N": ("no", "false", "否")}
-_RANGE_LETTERS = {"H": ("high",), "L": ("low",), "N": ("normal",)}
 
 
 class Vocabulary:
@@ -76,7 +73,7 @@ class Vocabulary:
         if field.name not in self._values:
             phrases = self._values[field.name] = Phrases()
             for value in dict.fromkeys([*self.distinct(field), *("YN" if field.is_flag else "")]):
-                for text in _wordings(field.name, show(value, field.variable.kind)):
+                for text in value_wordings(field.name, show(value, field.variable.kind)):
                     phrases.add(text, value)
         return self._values[field.name]
 
@@ -143,7 +140,7 @@ class Vocabulary:
             if not name.isascii():
                 labels.add(name, field)
             for label in (field.label, standard and standard.label):
-                for text in _label_wordings(label or ""):
+                for text in label_wordings(label or ""):
                     if not field.is_flag or "Flag" in text:
                         labels.add(text, field)
         return labels
@@ -172,8 +169,8 @@ class Vocabulary:
         for field in fields:
             values = [value for value in self.distinct(field) if isinstance(value, str)]
             for value in values if len(values) <= MAX_VALUES or field.name == "USUBJID" else ():
-                for text in _wordings(field.name, value):
-                    if _is_telling(field.name, text):
+                for text in value_wordings(field.name, value):
+                    if is_telling(field.name, text):
                         phrases.add(text, (field, value))
         return phrases
 
@@ -207,51 +204,3 @@ class Vocabulary:
 def _may_be_bare(field: Field) -> bool:
     is_text = field.variable.type is VarType.CHAR
     return is_text and not field.is_flag and not re.fullmatch(_NEVER_BARE, field.name)
-
-
-def _is_telling(name: str, text: str) -> bool:
-    if name == "USUBJID":
-        return not text.isdigit()
-    if re.fullmatch(TREATMENTS, name) and " " in text:
-        return True
-    if name == "PARAMCD" or not text.isascii():
-        return len(text) > 1
-    return len(text.strip()) > 2 and text.strip()[0].isalpha()
-
-
-def _wordings(name: str, text: str) -> Iterator[str]:
-    yield text
-    yield from (_RANGE_LETTERS if name.endswith("IND") else _FLAG_LETTERS).get(text, ())
-    if text.isdecimal():
-        yield text.lstrip("0")
-    if "," in text:
-        yield text.replace(",", " ")
-    if name.endswith("OUT"):
-        yield from text.split("/")
-    # The short name of `Mean Total Score (Weeks 4 to 24)` would take a question's own `mean`.
-    if name == "PARAM" and not text.lower().startswith("mean "):
-        yield (plain := re.sub(r"\s*\([^()]*\)", "", text))
-        yield from (re.sub(r"(?i)\s+(sub)?score$", "", said) for said in (text, plain))
-    if name in ("AEBODSYS", "AESOC"):
-        # `Skin and subcutaneous tissue disorders` is also `skin` and `skin disorders`.
-        organ = re.split(r"(?i),| and | disorders", text)[0]
-        yield from (organ, f"{organ} disorders", f"{organ} related")
-    if re.fullmatch(TREATMENTS, name):
-        # `Xanomeline High Dose` is also `high dose`, `xanomeline high` and `xanomeline`.
-        words = text.split()
-        yield from (f"{word} {noun}" for word in words[-2:-1] for noun in ("arm", "group"))
-        if len(words[-1]) == 1:
-            yield from (form.format(words[-1]) for form in ("group {}", "arm {}", "{} 组"))
-        for start in range(len(words)):
-            for end in range(start + 1, len(words) + 1):
-                if end - start > 1 or (start == 0 and len(words[0]) > 4):
-                    yield " ".join(words[start:end])
-
-
-def _label_wordings(label: str) -> Iterator[str]:
-    yield label
-    if not re.search(r"\([NC]\)$", label):
-        short = re.sub(r"\s*\(.*\)|\?", "", label)
-        yield short
-        yield re.sub(r"^Pooled | 1$| for Period 01$", "", short)
-        yield short.replace(" Analysis Flag", " Flag").replace(" Population Flag", " Flag")
