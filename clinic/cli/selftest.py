@@ -31,12 +31,13 @@ def _as_text(record: Record) -> str:
     checks = record.checks
     rows = (["ok" if check.passed else "FAILED", check.area, check.name] for check in checks)
     failures = [f"{c.name}: expected {c.expected}, found {c.found}" for c in checks if not c.passed]
+    n_passed = len(checks) - len(failures)
     return "\n".join(
         [
             *grid(rows),
             "",
             *map(visible, failures),
-            f"{record.verdict.upper()}: {len(checks) - len(failures)} of {len(checks)} known answers.",
+            f"{record.verdict.upper()}: {n_passed} of {len(checks)} known answers.",
             f"clinic {record.clinic} on {record.system}",
         ]
     )

@@ -39,6 +39,7 @@ def as_json(result: CompareResult) -> Json:
         "datasets_only_base": list(result.only_base),
         "datasets_only_other": list(result.only_other),
         "not_double_programmed": list(result.not_double_programmed),
+        "notes": list(result.notes),
     }
 
 
@@ -53,6 +54,7 @@ def as_text(result: CompareResult, n_examples: int | None = None) -> str:
     lines += [f"{d.grade:<8}  {visible(d.message)}" for d in result.one_sided]
     if result.not_double_programmed:
         lines.append(f"Not double-programmed: {visible(', '.join(result.not_double_programmed))}")
+    lines += [f"note      {visible(note)}" for note in result.notes]
     # A dataset that only gained rows comes after one whose old records changed.
     for pair in sorted(
         result.datasets, key=lambda p: [d.rank[:2] for d in p.differences[:1]] or [(9, 0)]
@@ -78,7 +80,10 @@ def headline(pair: DatasetComparison) -> str:
     if pair.unequal:
         parts.append(f"{counted(sum(pair.unequal.values()), 'cell')} unequal")
     elif pair.n_compared and all(d.topic is Topic.ATTRIBUTE for d in pair.differences):
-        parts.append("values equal" + " within tolerance" * any(pair.tolerated.values()))
+        if pair.ignored and pair.n_variables <= len(pair.keys):
+            parts.append("only the keys were compared")
+        else:
+            parts.append("values equal" + " within tolerance" * any(pair.tolerated.values()))
     if pair.attributes:
         parts.append(f"{counted(len(pair.attributes), 'attribute')} unequal")
     if not any(pair.n_rows):
@@ -97,7 +102,6 @@ def extent(found: Difference) -> str:
 
 
 def _dataset_json(pair: DatasetComparison) -> Json:
-    rest = [d for d in pair.differences if d.kind is None and d.topic is not Topic.ATTRIBUTE]
     fields = {
         "name": pair.name,
         "verdict": pair.verdict,
@@ -117,8 +121,7 @@ def _dataset_json(pair: DatasetComparison) -> Json:
         "ignored": pair.ignored,
         "renamed": pair.renamed,
         "attributes": pair.attributes,
-        "causes": [{"kind": d.kind, **_difference_json(d)} for d in pair.causes],
-        "structure": [_difference_json(d) for d in rest],
+        "causes": [_difference_json(d) for d in pair.differences if d.topic is not Topic.ATTRIBUTE],
         "notes": pair.notes,
     }
     return {name: to_plain(value) for name, value in fields.items()}
@@ -126,6 +129,7 @@ def _dataset_json(pair: DatasetComparison) -> Json:
 
 def _difference_json(found: Difference) -> Json:
     return {
+        "kind": found.kind or CauseKind.UNEXPLAINED,
         "topic": found.topic,
         "grade": found.grade,
         "variables": found.variables,

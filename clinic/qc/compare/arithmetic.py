@@ -35,6 +35,8 @@ _UNITS = {
 _PROPOSERS = 8
 _JURY = 96
 _MAX_LAWS = 4
+#: The decimals of a number that was not rounded.
+_EXACT = 15
 #: The distinct pairs that a law needs where it leaves others unexplained.
 _PARTIAL_SUPPORT = 5
 
@@ -116,6 +118,7 @@ def _proposals(
     jury: Sequence[Numbers], variable: Variable, sides: tuple[str, str]
 ) -> Iterator[_Law]:
     grids = [max(places(pair[side]) for pair in jury) for side in (0, 1)]
+    rounded = not _on_one_line(jury)
     largest = max(jury, key=lambda pair: min(map(abs, pair)))
     for pair in dict.fromkeys([largest, *spread(jury, _PROPOSERS)]):
         if not all(number == 0 or 1e-100 < abs(number) < 1e100 for number in pair):
@@ -124,9 +127,17 @@ def _proposals(
         if variable.kind is not Kind.DATE:
             yield from _roundings(pair, sides)
         if all(pair):
-            yield from _scales(pair, grids, variable, sides[1])
+            yield from _scales(pair, grids if rounded else (_EXACT, _EXACT), variable, sides[1])
     if variable.kind is None:
         yield from _temperatures(grids, sides)
+
+
+def _on_one_line(jury: Sequence[Numbers]) -> bool:
+    """Rounding scatters numbers about a line. Those that lie just on one were not rounded."""
+    (x0, y0), (x1, y1) = jury[0], jury[-1]
+    return len(jury) > 4 and all(
+        math.isclose((x - x0) * (y1 - y0), (y - y0) * (x1 - x0), rel_tol=1e-9) for x, y in jury
+    )
 
 
 def _offset(pair: Numbers, variable: Variable, side: str) -> _Law:

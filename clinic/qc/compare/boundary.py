@@ -6,7 +6,7 @@ from itertools import groupby
 from clinic.datasets.column import Column, zip_columns
 from clinic.datasets.values import Value, VarType, show
 from clinic.qc.compare.cells import Cells, Diagnosis
-from clinic.qc.compare.conventions import sources_of
+from clinic.qc.compare.conventions import formula_of, sources_of
 from clinic.qc.compare.result import CauseKind
 from clinic.qc.compare.rows import PROBE_ROWS, Paired, Rows, spread
 from clinic.qc.compare.spelling import Outcome
@@ -22,7 +22,8 @@ def boundary(cells: Cells, paired: Paired, unequal: Collection[str]) -> Outcome:
     name = cells.variable.key
     if len(cells.pairs.values) > _MAX_TRANSITIONS or len(cells) == len(paired):
         return [], cells
-    if len(paired.sample.base.column(name).values) > _MAX_CATEGORIES:
+    measured = formula_of(name, paired.variables) is not None
+    if measured or len(paired.sample.base.column(name).values) > _MAX_CATEGORIES:
         return [], cells
     numeric = [n for n, v in paired.variables.items() if v.type is VarType.NUM and n not in unequal]
     usual = sources_of(name, numeric)

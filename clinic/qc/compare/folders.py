@@ -1,12 +1,13 @@
 """Compares two files, two folders or two datasets: finds the pairs, and merges their results."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from clinic.datasets.catalog import Catalog
 from clinic.datasets.dataset import Dataset
+from clinic.datasets.readers import SUFFIXES
 from clinic.datasets.spec import Spec, find_spec, read_spec
 from clinic.errors import ClinicError, unknown_name
 from clinic.files import StrPath
@@ -74,7 +75,7 @@ def compare(
     result = merge(pairs, compared, settings, labels)
     if listing is not None:
         listing += [(d.dataset, d.grade, d.label, *[""] * 6, d.message) for d in result.one_sided]
-    return result
+    return replace(result, notes=(*ours.notes(theirs), *theirs.notes(ours)))
 
 
 def pair_names(base: Iterable[str], other: Iterable[str]) -> list[NamePair]:
@@ -140,6 +141,15 @@ class _Side:
         if isinstance(self.given, Dataset):
             return self.given
         return Catalog.of(self.paths[name], self.read).open(name)
+
+    def notes(self, opposite: "_Side") -> Iterator[str]:
+        if isinstance(self.given, Dataset) or not (self.is_folder and opposite.is_folder):
+            return
+        compared = {path.parent.resolve() for path in opposite.paths.values()}
+        below = {f.parent for f in self.given.glob("[!.]*/*") if f.suffix.lower() in SUFFIXES}
+        for folder in sorted(below):
+            if folder.resolve() not in compared:
+                yield f"The files in {folder} were not compared, since it is a subfolder."
 
     def spec(self) -> Spec | None:
         if isinstance(self.given, Dataset):

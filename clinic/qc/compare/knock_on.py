@@ -99,7 +99,7 @@ class KnockOns:
         return zip(keys, cells.pairs, strict=True)
 
     def _by_formula(self, cells: Cells, inside: Mask) -> Mask:
-        """The cells that each side derives rightly from its own inputs, if that is most of them."""
+        """The cells that each side derives rightly from its own inputs, if either does so."""
         known = formula_of(cells.variable.key, self.paired.variables)
         if known is None:
             return b""
@@ -110,8 +110,8 @@ class KnockOns:
             zip_columns(list(side.columns(names))).mask(lambda row: _fits(formula, *row))
             for side in (view.base, view.other)
         )
-        chosen = bytes(map(min, inside, ours, theirs))
-        return chosen if chosen.count(1) >= 0.8 * inside.count(1) else b""
+        n_fitting = max(sum(map(min, inside, side)) for side in (ours, theirs))
+        return bytes(map(min, inside, ours, theirs)) if n_fitting >= 0.8 * inside.count(1) else b""
 
     def _blame(self, cells: Cells, chosen: Mask, sources: Sequence[str]) -> Outcome:
         if 1 not in chosen:

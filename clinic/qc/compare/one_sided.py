@@ -11,6 +11,7 @@ from clinic.qc.compare.diagnosis import explain
 from clinic.qc.compare.keys import describe_ties, suggest_keys
 from clinic.qc.compare.ledger import Detail, Ledger, n_subjects, rows_digest
 from clinic.qc.compare.matching import Matching, joint_ids, partners_of
+from clinic.qc.compare.renumbering import Renumbering
 from clinic.qc.compare.result import MAX_EXAMPLES, CauseKind, RowExample, Topic
 from clinic.qc.compare.rows import Paired, Rows
 from clinic.qc.compare.sides import Sides, blurred
@@ -26,8 +27,8 @@ def report_duplicates(ledger: Ledger, sides: Sides, matching: Matching) -> None:
     keys = suggest_keys(sides, matching)
     cure = f"{', '.join(keys)} would be unique" if keys else "Some are alike in every variable"
     message = (
-        f"Duplicate keys: {describe_ties(sides, matching)}. {cure}. Such rows were paired only "
-        "with one that has the same values; the rest count as on one side only."
+        f"Duplicate keys: {describe_ties(sides, matching)}. {cure}. Such a row is paired only "
+        "with an identical one, and else counts as on one side only."
     )
     digests = [rows_digest(rows, sides.shared) for rows in matching.tied]
     examples = [e for side, rows in enumerate(matching.tied) for e in _examples(ledger, rows, side)]
@@ -43,10 +44,16 @@ def report_duplicates(ledger: Ledger, sides: Sides, matching: Matching) -> None:
 
 
 def report_rows(
-    ledger: Ledger, sides: Sides, matching: Matching, unequal: Mapping[str, int]
+    ledger: Ledger,
+    sides: Sides,
+    matching: Matching,
+    unequal: Mapping[str, int],
+    renumbering: Renumbering | None,
 ) -> None:
     """`unequal` counts the cells that differ in paired rows, by variable."""
     left = matching.only_base, matching.only_other
+    if renumbering:
+        left = _renumbered(ledger, sides, renumbering, left)
     steady = [n for n in matching.paired.variables if unequal.get(n, 0) * 3 <= len(matching.paired)]
     for key in reversed(matching.paired.keys):
         if all(left) and key in matching.paired.variables:
@@ -59,6 +66,22 @@ def report_rows(
         )
         for part, whole_subjects in parts:
             _report(ledger, sides, part, side, whole_subjects, common)
+
+
+def _renumbered(
+    ledger: Ledger, sides: Sides, found: Renumbering, left: tuple[Rows, Rows]
+) -> tuple[Rows, Rows]:
+    """Report the rows whose twin has another number. Return the others."""
+    twins = found.twins
+    ours, theirs = ({row: at for at, row in enumerate(rows.numbers)} for rows in left)
+    pairs = zip(twins.base.numbers, twins.other.numbers, strict=True)
+    view = twins.at([at for at, (a, b) in enumerate(pairs) if a in ours or b in theirs])
+    if view:
+        _report_changed(ledger, sides, found.key, view, list(found.moved))
+    return (
+        left[0].without(ours[row] for row in view.base.numbers if row in ours),
+        left[1].without(theirs[row] for row in view.other.numbers if row in theirs),
+    )
 
 
 def _changed_key(

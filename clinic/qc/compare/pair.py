@@ -12,9 +12,8 @@ from clinic.qc.compare.diagnosis import explain
 from clinic.qc.compare.keys import choose_keys
 from clinic.qc.compare.ledger import Ledger
 from clinic.qc.compare.listing import Listing
-from clinic.qc.compare.matching import Matching
 from clinic.qc.compare.one_sided import report_duplicates, report_rows
-from clinic.qc.compare.renumbering import renumbered
+from clinic.qc.compare.renumbering import Renumbering, find_renumbering
 from clinic.qc.compare.result import (
     SIDES,
     CauseKind,
@@ -84,11 +83,12 @@ def compare_pair(
     unequal = {variable: len(cells) for variable, cells in tally.unequal.items()}
     attributes = attributes_of(sides)
 
-    _report_values(ledger, matching, tally.unequal)
+    renumbering = find_renumbering(matching, list(tally.unequal.values()))
+    _report_values(ledger, tally.unequal, renumbering)
     _report_unread(ledger, sides)
     if not matching.unique:
         report_duplicates(ledger, sides, matching)
-    report_rows(ledger, sides, matching, unequal)
+    report_rows(ledger, sides, matching, unequal, renumbering)
     report_variables(ledger, sides)
     report_attributes(ledger, sides, attributes)
     return DatasetComparison(
@@ -143,10 +143,13 @@ class _Tally:
             self.unequal[name] = cells
 
 
-def _report_values(ledger: Ledger, matching: Matching, unequal: Mapping[str, Cells]) -> None:
+def _report_values(
+    ledger: Ledger, unequal: Mapping[str, Cells], renumbering: Renumbering | None
+) -> None:
     paired = ledger.paired
     groups: dict[object, list[Diagnosis]] = {}
-    moved, rest = renumbered(matching, list(unequal.values()))
+    rest = list(unequal.values())
+    moved, rest = renumbering.split(paired, rest) if renumbering else ([], rest)
     if moved:
         ledger.add_cells(moved, "", sorted({row for found in moved for row in found.rows}))
     for found in explain(paired, rest):

@@ -2,23 +2,47 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from clinic.qc.compare.cells import Cells, Diagnosis
 from clinic.qc.compare.matching import Matching, joint_ids, partners_of
 from clinic.qc.compare.result import CauseKind
-from clinic.qc.compare.rows import Rows, mask_of
+from clinic.qc.compare.rows import Paired, Rows, mask_of
 from clinic.qc.compare.sides import blurred
 
 #: Two values may have been swapped. In this many variables at once, the rows were.
 _MIN_VARIABLES = 3
 
 
-def renumbered(matching: Matching, unequal: Sequence[Cells]) -> tuple[list[Diagnosis], list[Cells]]:
-    """The cells in rows that have a twin under another sequence number, and the rest."""
+@dataclass(frozen=True)
+class Renumbering:
+    key: str
+    #: The variables whose values only moved to other rows.
+    moved: Sequence[str]
+    #: Rows that differ or have no partner, each beside its twin under another number.
+    twins: Paired
+
+    def split(
+        self, paired: Paired, unequal: Sequence[Cells]
+    ) -> tuple[list[Diagnosis], list[Cells]]:
+        """The unequal cells that this explains, and the rest."""
+        twinned = mask_of(self.twins.base.numbers, paired.base.dataset.n_rows)
+        chosen = bytes(map(twinned.__getitem__, paired.base.numbers))
+        text = f"moved to another {self.key}, in rows that pair up without it. Try other --keys"
+        found, rest = [], []
+        for cells in unequal:
+            if cells.variable.key in self.moved:
+                explained, cells = cells.split(bytes(map(chosen.__getitem__, cells.rows)))
+                found += [Diagnosis(CauseKind.KEY_CHANGED, text, explained)] if explained else []
+            rest += [cells] if cells else []
+        return found, rest
+
+
+def find_renumbering(matching: Matching, unequal: Sequence[Cells]) -> Renumbering | None:
     paired = matching.paired
     *group, key = sorted(paired.keys, key=lambda name: name.endswith("SEQ")) or [""]
-    if not key.endswith("SEQ") or len(unequal) < _MIN_VARIABLES:
-        return [], list(unequal)
+    if not key.endswith("SEQ") or key not in paired.variables or len(unequal) < _MIN_VARIABLES:
+        return None
     positions = sorted({row for cells in unequal for row in cells.rows})
     view = paired.at(positions)
     ours, theirs = (
@@ -27,18 +51,12 @@ def renumbered(matching: Matching, unequal: Sequence[Cells]) -> tuple[list[Diagn
     )
     moved = [c.variable.key for c in unequal if _only_moved(c, ours, theirs)]
     if len(moved) < _MIN_VARIABLES:
-        return [], list(unequal)
+        return None
     columns = ([blurred(side.column(name)) for name in (*group, *moved)] for side in (ours, theirs))
-    twins = zip(positions, partners_of(*joint_ids(*columns)), strict=False)
-    chosen = mask_of((position for position, twin in twins if twin >= 0), len(paired))
-    text = f"moved to another {key}, in rows that pair up without it. Choose other keys with --keys"
-    found, rest = [], []
-    for cells in unequal:
-        if cells.variable.key in moved:
-            explained, cells = cells.split(bytes(map(chosen.__getitem__, cells.rows)))
-            found += [Diagnosis(CauseKind.KEY_CHANGED, text, explained)] if explained else []
-        rest += [cells] if cells else []
-    return found, rest
+    partners = partners_of(*joint_ids(*columns))
+    found = [row for row, partner in enumerate(partners) if partner >= 0]
+    twins = replace(paired, base=ours.at(found), other=theirs.at([partners[row] for row in found]))
+    return Renumbering(key, moved, twins) if found else None
 
 
 def _only_moved(cells: Cells, ours: Rows, theirs: Rows) -> bool:

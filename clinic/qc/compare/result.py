@@ -179,6 +179,8 @@ class CompareResult:
     one_sided: tuple[Difference, ...] = ()
     #: One-sided too, but the settings expect that.
     not_double_programmed: tuple[str, ...] = ()
+    #: What a reader should know and fails nothing, such as a subfolder that was left out.
+    notes: tuple[str, ...] = ()
     fail_on: Grade = Grade.COSMETIC
 
     @property

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from operator import itemgetter
 
-from clinic.datasets.column import zip_columns
+from clinic.datasets.column import Column, zip_columns
 from clinic.datasets.values import Special, Value, VarType, is_missing
 from clinic.qc.compare.cells import Cells, Diagnosis, Pair
 from clinic.qc.compare.result import CauseKind
@@ -61,15 +61,13 @@ def recode(cells: Cells, paired: Paired) -> Outcome:
     """A value that one side replaces throughout, and not just in one subject's rows."""
     name = cells.variable.key
     numeric = cells.variable.type is VarType.NUM
-    if cells.variable.kind or (
-        numeric and len(paired.sample.base.column(name).values) > _MAX_NUMERIC_CODES
-    ):
+    if cells.variable.kind or (numeric and not all(map(_are_codes, paired.sample.both(name)))):
         return [], cells
     pairs = [p for p in zip_columns(paired.both(name)).values if not any(map(is_missing, p))]
     ours, theirs = Counter(pair[0] for pair in pairs), Counter(pair[1] for pair in pairs)
     kept = {base for base, other in pairs if base == other}
     # A value may also be split into several, if it is left nowhere.
-    whole = {
+    whole: set[Pair] = {
         (base, other)
         for base, other in cells.pairs.values
         if ours[base] == 1 or (theirs[other] == 1 and base not in kept and not numeric)
@@ -84,8 +82,17 @@ def recode(cells: Cells, paired: Paired) -> Outcome:
     if not _mostly_common(whole, support, 1):
         whole = {pair for pair in whole if support[pair] > 3}
     explained, rest = cells.split_by(whole.__contains__)
+    # Among many changes that follow no rule, a few fall on one value by chance.
+    if len(explained) * 5 < len(cells):
+        return [], cells
     text = f"recoded in {paired.sides[1]}: {_transitions(explained)}"
     return [Diagnosis(CauseKind.RECODE, text, explained)], rest
+
+
+def _are_codes(column: Column[Value]) -> bool:
+    """A few numbers, of which most are whole."""
+    fractions = [value for value in column.values if isinstance(value, float) and value % 1]
+    return 2 * len(fractions) < len(column.values) <= _MAX_NUMERIC_CODES
 
 
 def _mostly_common(pairs: set[Pair], support: Counter[Pair], rare: int) -> bool:
@@ -137,7 +144,7 @@ def _cut(
     none_longer = all(size(value) <= length for value in column.values if isinstance(value, str))
     # DAY against DAYS, and Y against YES, are other codes.
     lost = {str(pair[1 - side])[len(str(pair[side])) :].upper() for pair in chosen}
-    if length < 2 or lost == {"S"}:
+    if length < 2 or (lost == {"S"} and length < 10):
         return None
     if none_longer:
         return (length, chosen) if len(chosen) > 1 or length > 3 else None

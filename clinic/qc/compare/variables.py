@@ -31,6 +31,10 @@ def attributes_of(sides: Sides) -> list[Attribute]:
         found += [
             (name, a, getattr(ours, a), getattr(theirs, a)) for a in ("label", "length", "format")
         ]
+        # Dataset-JSON marks a date by its type, where the others do so by its format.
+        stored = not {sides.base.file_format, sides.other.file_format} & {None, "csv"}
+        if stored and None in (ours.format, theirs.format) and bool(ours.kind) != bool(theirs.kind):
+            found.append((name, "format", str(ours.kind or ""), str(theirs.kind or "")))
     return [
         Attribute(name, attribute, base, other)
         for name, attribute, base, other in found

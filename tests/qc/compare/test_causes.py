@@ -47,6 +47,7 @@ HALVES = [row + 0.5 for row in range(60)]
         ("X", WEIGHTS, lambda x: x * 1.8 + 32, "scale", "Fahrenheit in other"),
         ("X", WEIGHTS, lambda x: -x, "scale", "opposite sign"),
         ("X", WEIGHTS, lambda x: x + x**2 % 7, "unexplained", "no cause"),
+        ("X", AGES, lambda x: 3 * x - 7.7, "unexplained", "no cause"),
         ("X", TERMS, lambda t: t, None, ""),
     ],
 )
@@ -147,6 +148,24 @@ def test_records_that_each_side_numbers_in_its_own_order():
     (cause,) = result.causes
     assert (cause.kind, cause.grade, cause.n_rows) == ("key_changed", "critical", 40)
     assert cause.n_cells == sum(result.unequal.values()) and "another AESEQ" in cause.message
+
+
+def test_a_sequence_that_starts_one_higher():
+    def side(numbers):
+        subjects = sorted("ABCDEFGHIJKLMNOPQRST" * 3)
+        return data(USUBJID=subjects, AESEQ=numbers * 20, AETERM=TERMS, ASTDT=DAYS, X=WEIGHTS)
+
+    result = pair(side([1, 2, 3]), side([2, 3, 4]))
+    assert {found.kind for found in result.differences} == {"key_changed"}
+    assert "1 more in other" in result.differences[0].message
+
+
+def test_a_change_of_zero_at_baseline_is_no_boundary():
+    def side(at_baseline):
+        values = [1, 2, 5, 3] * 5
+        return data(AVAL=values, BASE=[1, 1, 5, 5] * 5, CHG=[at_baseline, 1, at_baseline, -2] * 5)
+
+    assert causes(pair(side(None), side(0))) == {"CHG": {"missing": 10}}
 
 
 def test_one_filter_that_takes_whole_subjects_and_single_rows():

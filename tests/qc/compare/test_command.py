@@ -41,6 +41,16 @@ def test_the_json_has_the_promised_keys(run):
     assert all(cause["message"] for cause in found["causes"])
 
 
+def test_every_failure_but_an_attribute_is_among_the_causes(cli):
+    Path("a.csv").write_text("USUBJID,X\nA,1\nA,1\n")
+    Path("b.csv").write_text("USUBJID\nA\nA\n")
+    found = cli("compare", "a.csv", "b.csv", "--json").json["datasets"][0]["causes"]
+    assert [(c["topic"], c["grade"], c["n_cells"]) for c in found] == [
+        ("duplicate_keys", "critical", 0),
+        ("variables", "major", 0),
+    ]
+
+
 def test_flags_set_differences_aside_and_say_so(run):
     flags = "--tolerance", "aval=0.5", "--rename", "old=new"
     assert run(*flags).code == 1

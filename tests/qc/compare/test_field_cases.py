@@ -1,5 +1,7 @@
 """Inputs that have made other tools pass falsely, or fail without saying why."""
 
+import json
+
 import pytest
 
 from clinic.datasets.dataset import Variable
@@ -106,6 +108,22 @@ def test_a_number_against_its_text_is_a_type_conflict():
     result = pair(data(X=[1]), data(X=["1"]))
     assert [(d.topic, d.grade) for d in result.differences] == [(Topic.TYPE, "major")]
     assert [(a.attribute, a.base, a.other) for a in result.attributes] == [("type", "num", "char")]
+
+
+def test_a_date_against_a_plain_number_in_dataset_json(tmp_path):
+    for name, about, value in (
+        ("a", {"dataType": "date", "targetDataType": "integer"}, "2020-01-01"),
+        ("b", {"dataType": "double"}, 21915),
+    ):
+        path = save(data(X=[1]), tmp_path / f"{name}.json")
+        content = json.loads(path.read_text())
+        content["columns"][1] |= about
+        path.write_text(json.dumps(content | {"rows": [["S000", value]]}))
+    assert "format of X: date | (none)" in text(tmp_path / "a.json", tmp_path / "b.json")
+
+
+def test_ignoring_all_but_the_keys_says_so():
+    assert "only the keys were compared" in text(data(X=[1]), data(X=[2]), ignore=("X",))
 
 
 def test_a_type_conflict_hides_no_value():

@@ -73,6 +73,13 @@ def test_a_file_finds_its_twin_in_a_folder(folders):
         compare(base / "adlb.csv", other)
 
 
+def test_a_subfolder_is_said_to_be_left_out(folders):
+    base, other = folders("adsl.csv", "adsl.csv")
+    save(data(X=[1]), base / "late" / "adlb.csv")
+    assert "late were not compared" in as_text(compare(base, other))
+    assert not compare(base, base / "late").notes
+
+
 def test_a_file_against_itself_says_so(folders):
     base, _ = folders("adsl.csv", "")
     assert "same file" in as_text(compare(base, base))
