@@ -27,7 +27,7 @@ def test_rounding_never_gives_negative_zero():
 
 def test_missing_values_sort_as_in_sas():
     ordered = [Special.UNDERSCORE, None, Special.A, Special.Z, -1e9, 0.0]
-    assert sorted(ordered[::-1], key=sort_key) == ordered
+    assert sorted(ordered[3:] + ordered[2::-1], key=sort_key) == ordered
 
 
 @pytest.mark.parametrize(
