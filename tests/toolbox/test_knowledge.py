@@ -27,6 +27,8 @@ def ask(data, config, tmp_path):
         ("What do the notes say about visit windows?", "(notes.md line 3): Week 8 takes"),
         ("失访的定义是什么", "(notes.md line 7)"),
         ("What does rule AD0223 say?", "AVAL - BASE"),
+        ("what does rule AD0223 check", "AVAL - BASE"),
+        ("规则 AD0223 检查什么？", "AVAL - BASE"),
     ],
 )
 def test_a_hit_is_cited_with_its_place(ask, question, cited):

@@ -9,10 +9,11 @@ from clinic.agent.tools import ToolResult
 from clinic.datasets.catalog import Catalog
 from clinic.errors import ClinicError, unknown_name
 from clinic.qc.compare.folders import compare, pair_names
-from clinic.qc.compare.result import Difference
+from clinic.qc.compare.result import PRODUCTION_QC, Difference
 from clinic.qc.rules.catalogue import all_rules
 from clinic.qc.rules.run import check
 from clinic.qc.tables.check import check_table as recompute
+from clinic.qc.tables.results import Mismatch
 from clinic.qc.tables.shell import BUILT_IN
 from clinic.report.answer import FOR_GROUP
 from clinic.report.compare import extent, headline
@@ -71,7 +72,14 @@ def compare_datasets(workspace: Workspace, dataset: str = "") -> ToolResult:
     pairs = pair_names([dataset], Catalog.of(other, config.read).names)
     if dataset and not any(pair.base and pair.other for pair in pairs):
         raise ClinicError(f"The QC side has no {dataset.upper()}, so it was not compared.")
-    result = compare(base, other, settings=config.compare, read=config.read, spec=workspace.spec)
+    result = compare(
+        base,
+        other,
+        settings=config.compare,
+        read=config.read,
+        spec=workspace.spec,
+        labels=PRODUCTION_QC,
+    )
     differences = [_difference(found, workspace.subject_level) for found in result.differences]
     report = _Report(dataset.lower() or "study", "compare", "comparison with QC")
     facts = [report.verdict(result.verdict)]
@@ -131,7 +139,7 @@ def check_table(workspace: Workspace, table: str, shell: str = "") -> ToolResult
         for m in result.mismatches
     ]
     report = _Report(name, "table", "table check")
-    named = [(f"{m.row} / {m.column}", m.message) for m in result.mismatches]
+    named = [(f"{m.row} / {m.column}", _mismatch(m)) for m in result.mismatches]
     named += [(row.label, row.message) for row in (*result.rows_only_data, *result.rows_only_table)]
     facts = [
         report.verdict(result.verdict),
@@ -149,6 +157,11 @@ def check_table(workspace: Workspace, table: str, shell: str = "") -> ToolResult
         "mismatches": mismatches[:MAX_LISTED],
     }
     return ToolResult.success(data, facts)
+
+
+def _mismatch(found: Mismatch) -> str:
+    figures = f"Printed {found.printed or 'nothing'}, expected {found.expected or 'nothing'}."
+    return f"{figures} {found.message}".strip()
 
 
 class _Report:

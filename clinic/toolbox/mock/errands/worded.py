@@ -18,6 +18,10 @@ _EXPLANATION = (
     r"|notes?|sap|spec|specification|standard say|allowed|permitted|required|ad\d{4}\w*|sp\d{4})\b"
     r"|^what (does|do) .* mean\W*$|规则|含义|定义|意思|解释|搜索|检索|笔记|规范|编码表|允许"
 )
+_OF_A_RULE = (
+    r"(?i)\W*(what does (the )?(rule )?[a-z]{2}\d{4}\w* (check|test|validate|flag)( for)?"
+    r"|(规则)? ?[a-z]{2}\d{4}\w*? ?(规则)?(检查|核查)的?是?什么)\W*"
+)
 _NOT_A_SEARCH = (
     r"\b(how many|number of|frequency|count|percent(age)? of|check|validate|run|violat\w+|fail\w*"
     r"|pass|break|breaks|broken)\b|dictionary.derived|多少|频数|检查|核查|违反"
@@ -65,6 +69,8 @@ def worded_errands(question: str, workspace: Workspace) -> list[Errand]:
         raise NotUnderstood("query")
     if tables := _table_checks(question, workspace):
         return tables
+    if re.fullmatch(_OF_A_RULE, question):
+        return [_search(question, sources=["rules"])]
     if re.search(_NOT_A_SEARCH, question, re.IGNORECASE):
         return []
     if re.search(_DERIVATION, question, re.IGNORECASE) and not re.search("(?i)rule|规则", question):
