@@ -19,10 +19,11 @@ from clinic.qc.compare.result import Difference
 from clinic.study.demo import make_study
 from evals.benchmarks.faults import FAULTS, Fault, NoPlaceError, Trial
 from evals.benchmarks.held_out import HELD_OUT
+from evals.benchmarks.mishaps import MISHAPS
 from evals.benchmarks.slips import SLIPS
 
 MAX_ROWS = 2000
-SETS = {"tuned": FAULTS + SLIPS, "held-out": HELD_OUT}
+SETS = {"tuned": FAULTS + SLIPS + MISHAPS, "held-out": HELD_OUT}
 
 
 def measure(

@@ -99,7 +99,15 @@ def _laws_for(
         proposed = {law.text: law for law in _proposals(jury, variable, sides)}
         fair = []
         for law in proposed.values():
-            n = sum(law.holds(*pair) for pair in jury)
+            covered = [pair for pair in jury if law.holds(*pair)]
+            n = len(covered)
+            # Many numbers that all became one were overwritten, and not converted.
+            if (
+                law.kind is CauseKind.SCALE
+                and n > 2
+                and min(map(len, map(set, zip(*covered, strict=True)))) < 3
+            ):
+                continue
             needed = min(law.support, 2) if all_rows and law.support <= 3 else law.support
             if laws or all_rows is None:
                 needed = max(needed, 4 if law.kind is CauseKind.OFFSET and needed > 1 else 3)

@@ -46,7 +46,10 @@ class KnockOns:
             inside = bytes(map(min, inside, cells.pairs.mask(lambda pair: None in pair)))
         if 1 not in inside:
             return [], cells
-        chosen = self._by_formula(cells, inside) or _beyond_chance(cells, inside, moved)
+        chosen = self._by_formula(cells, inside)
+        # A figure that also differs elsewhere has a fault of its own, which may be all there is.
+        if not chosen and not (0 in inside and formula_of(name, self.paired.variables)):
+            chosen = _beyond_chance(cells, inside, moved)
         return self._blame(cells, chosen, sources)
 
     def by_dependence(self, cells: Cells) -> Outcome:
@@ -61,8 +64,10 @@ class KnockOns:
                 map(self._mask(source).__getitem__, cells.rows)
             ):
                 continue
+            if name in sources_of(source, order):  # SEX never follows from SEXN.
+                continue
             # Of two variables that determine each other, the later is the derived one.
-            if order.index(source) > at and name not in sources_of(source, order):
+            if order.index(source) > at:
                 pairs = self.unequal[source].pairs.values
                 if len(pairs) <= len(cells.pairs.values) and source not in sources_of(name, order):
                     continue

@@ -160,6 +160,17 @@ def test_a_sequence_that_starts_one_higher():
     assert "1 more in other" in result.differences[0].message
 
 
+def test_a_code_follows_its_category_and_never_the_reverse():
+    base = data(SEX=["F", "M"] * 10, SEXN=[1, 2] * 10)
+    other = data(SEX=[""] * 20, SEXN=[None] * 20)
+    assert causes(pair(base, other)) == {"SEX": {"missing": 20}, "SEXN": {"knock_on": 20}}
+
+
+def test_numbers_that_all_became_one_are_in_no_other_unit():
+    result = pair(data(X=list(range(72, 84))), data(X=[0.5] * 12))
+    assert causes(result) == {"X": {"unexplained": 12}}
+
+
 def test_a_change_of_zero_at_baseline_is_no_boundary():
     def side(at_baseline):
         values = [1, 2, 5, 3] * 5
