@@ -66,10 +66,18 @@ def test_the_way_from_a_folder_to_a_signed_report(cli, page):
     assert "Signed by Your Name" in cli("status").out
 
 
-def test_the_single_commands_of_the_readme_and_the_python_example(cli):
+def test_the_single_commands_of_the_readme_and_the_python_examples(cli):
     shutil.copytree(ROOT / "data", "data")
     assert [cli(*words).code for words in commands(blocks("README.md", "sh")[-1])] == [1, 1, 1, 0]
-    exec(*blocks("docs/python.md", "python"), {})
+    for page in ("python", "ask", "compare"):
+        exec(*blocks(f"docs/{page}.md", "python"), {})
+
+
+def test_the_example_question_and_approval(cli):
+    shutil.copytree(ROOT / "data", "data")
+    first, *_, last = blocks("docs/ask.md", "sh")
+    assert blocks("docs/ask.md", "text")[0] in cli(*commands(first)[0]).out
+    assert [cli(*words).code for words in commands(last)] == [3, 0, 0, 0]
 
 
 def test_the_example_settings_and_expressions_are_valid():

@@ -167,8 +167,8 @@ def test_a_code_follows_its_category_and_never_the_reverse():
 
 
 def test_numbers_that_all_became_one_are_in_no_other_unit():
-    result = pair(data(X=list(range(72, 84))), data(X=[0.5] * 12))
-    assert causes(result) == {"X": {"unexplained": 12}}
+    result = pair(data(X=[688, 700, 710, 725]), data(X=[7] * 4))
+    assert causes(result) == {"X": {"unexplained": 4}}
 
 
 def test_a_change_of_zero_at_baseline_is_no_boundary():
