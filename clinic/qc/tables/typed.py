@@ -7,7 +7,8 @@ from itertools import takewhile
 from clinic.qc.tables.blocks import Block, Cell, Row
 from clinic.qc.tables.figures import is_figures, sizes_in
 
-_RULE = re.compile(r"\s*(?:[-_=—─━‾¯]{3,}\s*)+")
+# Possessive, or a line of dashes that ends in text is tried in every way that it can be cut up.
+_RULE = re.compile(r"\s*(?:[-_=—─━‾¯]{3,}+\s*)+")
 _PHRASE = re.compile(r"\S+(?: \S+)*")
 #: The width of one character, in twips.
 _CHARACTER = 100

@@ -130,6 +130,14 @@ Run 01JAN2024    10:00
     assert table.footnotes == ("Run 01JAN2024", "10:00")
 
 
+def test_dashes_that_end_in_text_are_no_rule():
+    note = "-" * 120 + " continued"
+    lines = ["        Placebo", "-" * 20, "Male    33 (38%)", note]
+    (table,) = read("\\line\n".join(lines)).tables
+    assert table.rows[0].cells == ("Male", "33 (38%)")
+    assert table.footnotes == (note,)
+
+
 def test_sas_tabulate(shared):
     first, second = read_rtf(shared / "data/tables/sas_ods_race_analysis.rtf").tables
     assert first.titles[-1] == "Summary of Race"
