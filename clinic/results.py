@@ -108,6 +108,14 @@ def digest_of(*parts: object) -> str:
     return hashlib.sha256(text.encode("ascii")).hexdigest()
 
 
+def listed(items: Iterable[str], last: str = "and", limit: int = 6) -> str:
+    """`A, B and C`, or `A, B and 7 more`."""
+    words = list(items)
+    if len(words) > limit:
+        words[limit - 1 :] = [f"{len(words) - limit + 1:,} more"]
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
 def counted(n: int, noun: str, plural: str = "") -> str:
     """`1 row`, `1,204 rows`."""
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"

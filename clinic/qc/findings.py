@@ -76,14 +76,6 @@ def quoted(value: Value, kind: Kind | None = None) -> str:
     return repr(_clipped(value)) if isinstance(value, str) else show(value, kind)
 
 
-def listed(items: Iterable[str], last: str = "and", limit: int = 6) -> str:
-    """`A, B and C`, or `A, B and 7 more`."""
-    words = list(items)
-    if len(words) > limit:
-        words[limit - 1 :] = [f"{len(words) - limit + 1:,} more"]
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
 def _shown(dataset: Dataset, names: Sequence[str]) -> dict[str, Shown]:
     columns = zip(names, dataset.columns(names), strict=True)
     return {name: Shown(column, dataset.variable(name).kind) for name, column in columns}

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from clinic.qc.findings import listed
 from clinic.qc.rules.result import CheckResult, Reason
 from clinic.records import to_plain
 from clinic.report.text import grid, visible
-from clinic.results import Finding, Json, Severity, counted
+from clinic.results import Finding, Json, Severity, counted, listed
 
 _WIDTH = 100
 _EXAMPLES = 3

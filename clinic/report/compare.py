@@ -13,10 +13,9 @@ from clinic.qc.compare.result import (
     RowExample,
     Topic,
 )
-from clinic.qc.compare.wording import listed
 from clinic.records import to_plain
 from clinic.report.text import grid, visible
-from clinic.results import Grade, Json, Verdict, counted
+from clinic.results import Grade, Json, Verdict, counted, listed
 
 _KEY_SOURCES = {
     KeySource.FLAG: "as given",

@@ -10,7 +10,7 @@ from clinic.qc.compare.conventions import formula_of, sources_of
 from clinic.qc.compare.result import CauseKind
 from clinic.qc.compare.rows import PROBE_ROWS, Paired, Rows, spread
 from clinic.qc.compare.spelling import Outcome
-from clinic.qc.compare.wording import listed
+from clinic.results import listed
 
 _MAX_TRANSITIONS = 12
 _MAX_CATEGORIES = 40

@@ -10,8 +10,8 @@ from clinic.qc.compare.matching import Matching, tied_rows
 from clinic.qc.compare.result import KeySource
 from clinic.qc.compare.rows import Rows
 from clinic.qc.compare.sides import Sides
-from clinic.qc.compare.wording import key_text, listed
-from clinic.results import counted
+from clinic.qc.compare.wording import key_text
+from clinic.results import counted, listed
 
 # What tells a subject's records apart, best first. Each side derives ASEQ, so that comes last.
 _IDENTIFIERS = (

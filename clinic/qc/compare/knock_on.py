@@ -13,7 +13,7 @@ from clinic.qc.compare.conventions import BASELINES, Formula, formula_of, source
 from clinic.qc.compare.result import CauseKind
 from clinic.qc.compare.rows import Paired, Rows, mask_of
 from clinic.qc.compare.spelling import Outcome
-from clinic.qc.compare.wording import listed
+from clinic.results import listed
 
 #: Rows that coincide are evidence only if chance would do that less often than this.
 _CHANCE = 0.005

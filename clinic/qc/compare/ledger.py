@@ -20,8 +20,8 @@ from clinic.qc.compare.result import (
     Topic,
 )
 from clinic.qc.compare.rows import Paired, Rows, spread
-from clinic.qc.compare.wording import key_text, key_values, listed
-from clinic.results import Grade, digest_of
+from clinic.qc.compare.wording import key_text, key_values
+from clinic.results import Grade, digest_of, listed
 
 #: Variable, keys, the two row numbers and the two values.
 Detail = tuple[str, str, int | None, int | None, object, object]

@@ -16,8 +16,8 @@ from clinic.qc.compare.result import MAX_EXAMPLES, CauseKind, RowExample, Topic
 from clinic.qc.compare.rows import Paired, Rows
 from clinic.qc.compare.sides import Sides, blurred
 from clinic.qc.compare.where import where
-from clinic.qc.compare.wording import key_text, key_values, listed
-from clinic.results import Grade, counted
+from clinic.qc.compare.wording import key_text, key_values
+from clinic.results import Grade, counted, listed
 
 _WIDE = 8
 _TOPICS = (Topic.ROWS_ONLY_BASE, Topic.ROWS_ONLY_OTHER)
@@ -163,7 +163,9 @@ def _report(
     names = sides.shared
     if whole_subjects:
         subjects = sorted(map(show, next(rows.keys(["USUBJID"])).values))
-        message = f"{counted(len(subjects), 'subject')} only in {here}: {listed(subjects, 3)}."
+        message = (
+            f"{counted(len(subjects), 'subject')} only in {here}: {listed(subjects, limit=4)}."
+        )
         names = _impersonal(sides) if (n or 0) > 1 else []
     if common.startswith("just"):
         place = f"with the other rows only in {here}, {common}"

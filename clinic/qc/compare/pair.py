@@ -31,8 +31,7 @@ from clinic.qc.compare.variables import (
     report_variables,
 )
 from clinic.qc.compare.where import where
-from clinic.qc.compare.wording import listed
-from clinic.results import Grade
+from clinic.results import Grade, listed
 from clinic.settings.compare import CompareSettings, for_dataset, split_names
 
 # One fault of these kinds often reaches several variables, as a wrong epoch does every date.

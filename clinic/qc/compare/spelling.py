@@ -9,7 +9,8 @@ from clinic.datasets.values import Special, Value, VarType, is_missing
 from clinic.qc.compare.cells import Cells, Diagnosis, Pair
 from clinic.qc.compare.result import CauseKind
 from clinic.qc.compare.rows import Paired
-from clinic.qc.compare.wording import listed, quoted
+from clinic.qc.compare.wording import quoted
+from clinic.results import listed
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u2060\ufeff\0"))
 _MAX_NUMERIC_CODES = 30
@@ -112,7 +113,7 @@ def _subjects_by_pair(cells: Cells, paired: Paired) -> Counter[Pair]:
 def _transitions(cells: Cells) -> str:
     counts = dict(zip(cells.pairs.values, cells.pairs.counts(), strict=True))
     texts = {p: " -> ".join(quoted(v) if v is not None else "." for v in p) for p in counts}
-    return listed((texts[p] for p in sorted(counts, key=lambda p: (-counts[p], texts[p]))), 3)
+    return listed((texts[p] for p in sorted(counts, key=lambda p: (-counts[p], texts[p]))), limit=4)
 
 
 def _squeezed(value: Value) -> str:

@@ -12,8 +12,8 @@ from clinic.qc.compare.ledger import Ledger
 from clinic.qc.compare.result import Attribute, CauseKind, Topic
 from clinic.qc.compare.rows import Paired
 from clinic.qc.compare.sides import Sides, as_text
-from clinic.qc.compare.wording import listed, quoted
-from clinic.results import Grade, counted
+from clinic.qc.compare.wording import quoted
+from clinic.results import Grade, counted, listed
 
 _MAX_RENAME_TRIES = 2500
 _TYPE_WORDS = {"num": "numeric", "char": "character"}
@@ -47,7 +47,7 @@ def informat_note(sides: Sides) -> Iterator[str]:
         n: {d.variable(n).informat for d in (sides.base, sides.other)} for n in sides.shared
     }
     if names := [name for name, found in informats.items() if len(found - {None}) > 1]:
-        yield f"Informats differ, which fails nothing: {listed(names, 6)}."
+        yield f"Informats differ, which fails nothing: {listed(names)}."
 
 
 def report_attributes(ledger: Ledger, sides: Sides, attributes: Sequence[Attribute]) -> None:

@@ -9,8 +9,8 @@ from clinic.datasets.column import Column
 from clinic.datasets.dataset import Variable
 from clinic.datasets.values import Value, is_missing, show, sort_key
 from clinic.qc.compare.rows import PROBE_ROWS, Rows, mask_of, sample_of, spread
-from clinic.qc.compare.wording import listed, quoted
-from clinic.results import counted
+from clinic.qc.compare.wording import quoted
+from clinic.results import counted, listed
 
 # What programmers look for first. Of two conditions that pick the same rows, these win.
 _FAMILIAR = (

@@ -1,6 +1,6 @@
 """Values, keys and lists as messages write them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from clinic.datasets.values import Kind, Value, show
 from clinic.qc.compare.rows import Rows
@@ -13,14 +13,6 @@ def quoted(value: Value, kind: Kind | None = None) -> str:
     if not isinstance(value, str):
         return show(value, kind) or "blank"
     return repr(value if len(value) <= _MAX_QUOTED else f"{value[: _MAX_QUOTED - 3]}...")
-
-
-def listed(items: Iterable[str], limit: int = 4, last: str = "and") -> str:
-    """`A`, `A and B`, `A, B, C, D and 2 more`."""
-    names = list(items)
-    if len(names) > limit:
-        names[limit:] = [f"{len(names) - limit:,} more"]
-    return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)
 
 
 def key_values(rows: Rows, keys: Sequence[str]) -> list[dict[str, str]]:

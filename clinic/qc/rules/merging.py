@@ -7,10 +7,10 @@ from functools import cached_property
 
 from clinic.datasets.column import rows_of
 from clinic.datasets.dataset import Dataset
-from clinic.qc.findings import MAX_EXAMPLES, listed, make_finding
+from clinic.qc.findings import MAX_EXAMPLES, make_finding
 from clinic.qc.rules.catalogue import Rule
 from clinic.qc.rules.scope import Fault
-from clinic.results import MAX_LISTED_ROWS, Finding, Severity, counted, digest_of
+from clinic.results import MAX_LISTED_ROWS, Finding, Severity, counted, digest_of, listed
 
 _MAX_SENTENCES = 4
 _MAX_NAMES = 15

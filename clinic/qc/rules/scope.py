@@ -11,7 +11,7 @@ from clinic.datasets.dataset import Dataset
 from clinic.datasets.values import Special, Value, VarType
 from clinic.errors import ClinicError
 from clinic.expr import Expression, compile_expression
-from clinic.qc.findings import Shown, listed, quoted
+from clinic.qc.findings import Shown, quoted
 from clinic.qc.rules.masks import changes, inverse, repeated
 from clinic.qc.rules.names import Binding, bind, fill, is_template, names_in, rename
 from clinic.qc.rules.numbers import numbers_of
@@ -19,7 +19,7 @@ from clinic.qc.rules.result import Reason
 from clinic.qc.rules.standard import standard_variable
 from clinic.qc.rules.study import Study
 from clinic.qc.rules.suffixes import means_suffix
-from clinic.results import Finding, counted
+from clinic.results import Finding, counted, listed
 
 _MISSING = frozenset({None, *Special})
 

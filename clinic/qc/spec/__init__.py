@@ -4,10 +4,9 @@ from collections.abc import Collection, Iterable
 
 from clinic.datasets.dataset import Dataset
 from clinic.datasets.spec import Spec
-from clinic.qc.findings import listed
 from clinic.qc.spec import attributes, contents, keys
 from clinic.qc.spec.context import Context, SpecOutcome, SpecRule
-from clinic.results import Finding, RuleStatus, Severity, counted, digest_of
+from clinic.results import Finding, RuleStatus, Severity, counted, digest_of, listed
 
 __all__ = ["SPEC_RULES", "SpecOutcome", "SpecRule", "check_spec", "check_spec_study"]
 

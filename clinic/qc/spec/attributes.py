@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from clinic.datasets.spec.model import sas_format
 from clinic.datasets.values import VarType, kind_of_format
-from clinic.qc.findings import listed, quoted
+from clinic.qc.findings import quoted
 from clinic.qc.spec.context import MAX_LISTED, Context, Fault, differing, listing, needs
-from clinic.results import Severity, counted
+from clinic.results import Severity, counted, listed
 
 _TYPE_WORDS = {VarType.NUM: "numeric", VarType.CHAR: "character", None: ""}
 

@@ -9,7 +9,7 @@ from clinic.datasets.column import Column, rows_of, zip_columns
 from clinic.datasets.dataset import Variable
 from clinic.datasets.spec import ValueSpec, VariableSpec
 from clinic.datasets.values import Value, VarType, is_missing
-from clinic.qc.findings import MAX_EXAMPLES, listed, quoted
+from clinic.qc.findings import MAX_EXAMPLES, quoted
 from clinic.qc.spec.context import Context, Fault, Skipped, differing, listing, needs
 from clinic.qc.spec.selection import (
     NUMBER,
@@ -19,7 +19,7 @@ from clinic.qc.spec.selection import (
     term_value,
     unknown_variables,
 )
-from clinic.results import Severity, counted
+from clinic.results import Severity, counted, listed
 
 # ISO 8601 as CDISC uses it: any part may be left off the end, or be a hyphen where it is unknown.
 _CLOCK = r"([01]\d|2[0-4]|-)(:([0-5]\d|-)(:[0-5]\d([.,]\d+)?)?)?(Z|[-+]\d\d(:?\d\d)?)?"

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from clinic.datasets.column import Column, group_ids, rows_of
 from clinic.datasets.dataset import Dataset
-from clinic.qc.findings import MAX_EXAMPLES, listed
+from clinic.qc.findings import MAX_EXAMPLES
 from clinic.qc.spec.context import Context, Fault, Skipped, needs
-from clinic.results import counted
+from clinic.results import counted, listed
 
 #: What most often completes a key, best first. Any `--SEQ` is tried after them.
 _CANDIDATES = ("DTYPE", "BASETYPE", "ATPT", "ATPTN", "ADT", "ADTM", "VISITNUM", "ASTDT")

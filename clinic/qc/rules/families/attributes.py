@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from clinic.datasets.dataset import Dataset, Variable
 from clinic.datasets.values import VarType, kind_of_format
-from clinic.qc.findings import listed, quoted
+from clinic.qc.findings import quoted
 from clinic.qc.rules.result import Reason
 from clinic.qc.rules.scope import Fault, NotApplicableError, Outcomes, Scope, on_rows
 from clinic.qc.rules.standard import definitions
+from clinic.results import listed
 
 MAX_NAME = 8
 MAX_LABEL = 40

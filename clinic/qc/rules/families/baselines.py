@@ -6,10 +6,11 @@ from operator import ne
 
 from clinic.datasets.column import Column, Mask, rows_of
 from clinic.datasets.values import Value, is_missing
-from clinic.qc.findings import Shown, listed
+from clinic.qc.findings import Shown
 from clinic.qc.rules.families.groups import crowded, key_names, neighbours, spread
 from clinic.qc.rules.masks import either, every, inverse, mask_of
 from clinic.qc.rules.scope import Outcomes, Scope, on_rows
+from clinic.results import listed
 
 
 def _differ(a: Value, b: Value) -> bool:

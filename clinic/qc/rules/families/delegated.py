@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 
 from clinic.errors import ClinicError
 from clinic.expr import Expression, compile_expression
-from clinic.qc.findings import listed
 from clinic.qc.rules.families.slips import is_typo
 from clinic.qc.rules.result import Reason
 from clinic.qc.rules.scope import Fault, NotApplicableError, Outcomes, Scope, on_rows
 from clinic.qc.rules.study import Study
 from clinic.qc.spec import SpecOutcome, check_spec, check_spec_study
-from clinic.results import RuleStatus
+from clinic.results import RuleStatus, listed
 from clinic.settings.check import UserRule
 
 

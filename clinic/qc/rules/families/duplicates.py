@@ -6,11 +6,11 @@ from itertools import compress
 
 from clinic.datasets.column import Column, Mask, group_ids
 from clinic.datasets.dataset import Dataset
-from clinic.qc.findings import listed
 from clinic.qc.rules.families.groups import crowded, key_names, neighbours
 from clinic.qc.rules.masks import either, mask_of, repeated
 from clinic.qc.rules.result import Reason
 from clinic.qc.rules.scope import NotApplicableError, Outcomes, Scope, on_rows
+from clinic.results import listed
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,12 @@ from clinic.datasets.column import Column, Mask, zip_columns
 from clinic.datasets.values import Kind, Value, VarType, show
 from clinic.errors import ClinicError
 from clinic.expr import Expression
-from clinic.qc.findings import Shown, listed
+from clinic.qc.findings import Shown
 from clinic.qc.rules.masks import among, either, every
 from clinic.qc.rules.numbers import Numbers, apart, computed, numbers_of, shown_on
 from clinic.qc.rules.result import Reason
 from clinic.qc.rules.scope import Fault, NotApplicableError, Outcomes, Scope, on_rows
+from clinic.results import listed
 
 # What is left of a number that went through text with 8 digits, or through 4 bytes.
 _RELATIVE_NOISE = 1e-6

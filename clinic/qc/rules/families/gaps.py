@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import compress
 
 from clinic.datasets.values import show
-from clinic.qc.findings import listed
 from clinic.qc.rules.masks import among, either, every, inverse
 from clinic.qc.rules.scope import Outcomes, Scope, on_rows
+from clinic.results import listed
 
 # Rows of such a visit may lie on either side of the baseline.
 _NO_VISIT = re.compile("^$|unsched|screen|base|pre|run", re.IGNORECASE)

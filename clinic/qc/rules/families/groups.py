@@ -7,10 +7,10 @@ from itertools import compress
 
 from clinic.datasets.column import Column, Mask, rows_of, zip_columns
 from clinic.datasets.values import is_missing
-from clinic.qc.findings import MAX_EXAMPLES, listed
+from clinic.qc.findings import MAX_EXAMPLES
 from clinic.qc.rules.masks import among, every
 from clinic.qc.rules.scope import Fault, Outcomes, Scope
-from clinic.results import counted
+from clinic.results import counted, listed
 
 
 def key_names(keys: str) -> str:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from clinic.datasets.values import VarType
 from clinic.expr import compile_expression
-from clinic.qc.findings import listed
 from clinic.qc.rules.masks import every, inverse
 from clinic.qc.rules.names import Binding, fill, is_template, names_in
 from clinic.qc.rules.scope import Fault, Outcomes, Scope, matches_in, on_rows
+from clinic.results import listed
 
 
 def choices(text: str) -> list[list[str]]:

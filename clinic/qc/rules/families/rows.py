@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from clinic.datasets.values import VarType, is_missing, show
-from clinic.qc.findings import listed, quoted
+from clinic.qc.findings import quoted
 from clinic.qc.rules.families.presence import choices, in_words
 from clinic.qc.rules.masks import among, either, every, inverse
 from clinic.qc.rules.names import Binding, fill, is_template, names_in, rename
 from clinic.qc.rules.result import Reason
 from clinic.qc.rules.scope import NotApplicableError, Outcomes, Scope, on_rows
+from clinic.results import listed
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,10 @@ from operator import sub
 from clinic.datasets.column import Column, zip_columns
 from clinic.datasets.dataset import Dataset
 from clinic.datasets.values import Value, VarType, show
-from clinic.qc.findings import listed, quoted
+from clinic.qc.findings import quoted
 from clinic.qc.rules.masks import among, every, mask_of
 from clinic.qc.rules.scope import Fault, Outcomes, Scope, on_rows
+from clinic.results import listed
 
 _POUNDS = 2.2046
 _FACTORS = {

@@ -9,7 +9,7 @@ from clinic.datasets.column import Column, Mask, rows_of, zip_columns
 from clinic.datasets.values import Value, VarType, is_missing, show
 from clinic.qc.compare.diagnosis import diagnose
 from clinic.qc.compare.result import CauseKind
-from clinic.qc.findings import Shown, listed, quoted
+from clinic.qc.findings import Shown, quoted
 from clinic.qc.rules.masks import among, either, every, inverse, values_on, where
 from clinic.qc.rules.names import Binding, fill
 from clinic.qc.rules.result import Reason
@@ -22,7 +22,7 @@ from clinic.qc.rules.scope import (
     matches_in,
     on_rows,
 )
-from clinic.results import counted
+from clinic.results import counted, listed
 
 
 @dataclass(frozen=True)
