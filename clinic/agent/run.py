@@ -142,6 +142,8 @@ class Run:
             if Guard.ESSENTIALS in self._guards:
                 text = with_essentials(text, review)
             self.state.declined = answer.declined
+            if not answer.declined and not any(step.ok for step in self.state.steps):
+                text += "\nNote: No tool's result backs this answer. It is the model's word alone."
             self._end(Status.DONE, filled(text, self.state, review), review.cited(text))
 
     def take_malformed(self, malformed: Malformed) -> None:

@@ -207,3 +207,12 @@ def test_a_pass_may_be_told_only_if_checks_ran_and_all_passed(text):
 )
 def test_a_failure_may_be_told_in_the_words_of_a_pass(text):
     assert judged(text, "fail") is None
+
+
+def test_an_answer_that_no_tool_backs_says_so():
+    claim, note = say("It will be sunny."), "No tool's result backs this answer"
+    for before in ([], [call("describe", dataset="nowhere")]):
+        state = ask(*before, claim)
+        assert note in state.answer
+        assert state.verdict == "incomplete"
+    assert note not in ask(DESCRIBE, claim).answer
