@@ -97,7 +97,9 @@ class JobStore:
         self._lock = threading.RLock()
         with self._errors():
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(path, 30, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                path, timeout=30, isolation_level=None, check_same_thread=False
+            )
             self._db.execute("PRAGMA secure_delete = ON")
         with self.transaction():
             [(version,)] = self._run("PRAGMA user_version")
