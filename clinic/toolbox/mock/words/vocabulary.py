@@ -189,9 +189,13 @@ class Vocabulary:
 
     def chosen(self, meanings: list[tuple[Field, Value]], text: str) -> Condition:
         """The condition that a bare value stands for, of those that it may."""
-        # The body system `cardiac disorders` is not the plural of the term `cardiac disorder`.
+        # `eye disorders` is the body system. `an eye disorder` is any of those, or the term itself.
+        systems = [field for field, _ in meanings if field.name.endswith(("BODSYS", "SOC"))]
         meanings = [m for m in meanings if show(m[1]).casefold() == text.casefold()] or meanings
         fields = list(dict.fromkeys(field for field, _ in meanings))
+        if systems and not any(field in systems for field in fields):
+            names = ", ".join(field.name for field in (*fields, systems[0]))
+            raise NotUnderstood("which_variable", text, names)
         treatment = self.first("TRTP", "TRTA", "TRT01P", "TRT01A", "ARM")
         order = [treatment.name if treatment else "", *_USUAL, *REASONS]
         known = [field for field in fields if field.name in order]
